@@ -7,6 +7,7 @@ import locale
 import re
 from pathlib import Path
 
+from rlsetup import redaction
 from rlsetup.errors import BadInput
 from rlsetup.language import _
 
@@ -19,9 +20,6 @@ _MARKS = (
 )
 _SAMPLE_BYTES = 8192
 _ASCII_IN_UTF16 = re.compile(rb"(?:[\r\n -~]\0){3}")
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[@-~])")
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]{1,2000}@")
 
 
 def encoding_of(head: bytes) -> str:
@@ -52,7 +50,7 @@ def _utf16_with_little_ascii(head: bytes) -> str | None:
         text = codecs.getincrementaldecoder(encoding)().decode(head[:_SAMPLE_BYTES])
     except UnicodeDecodeError:
         return None
-    return encoding if "".join(_ESCAPE_SEQUENCE.sub("", text).split()).isprintable() else None
+    return encoding if "".join(redaction.ESCAPE_SEQUENCE.sub("", text).split()).isprintable() else None
 
 
 def decode(data: bytes) -> str:
@@ -74,13 +72,3 @@ def read(path: Path, limit: int = MEGABYTE) -> str:
     if len(data) > limit:
         raise BadInput(_("{path} is larger than the limit of {limit:g} MB.").format(path=path, limit=limit / MEGABYTE))
     return decode(data)
-
-
-def without_escapes(text: str) -> str:
-    """Text that can't move the cursor, change colours or retitle a terminal."""
-    return _CONTROL_CHARACTER.sub("", _ESCAPE_SEQUENCE.sub("", text))
-
-
-def without_credentials(text: str) -> str:
-    """Text with the `user:password@` of every URL removed."""
-    return _URL_CREDENTIALS.sub("", text)

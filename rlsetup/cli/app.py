@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rlsetup import __version__, errors, language, process, state, textfiles
+from rlsetup import __version__, errors, language, process, redaction, state
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen, tolerate_any_code_page
 from rlsetup.errors import BadInput, Problem
@@ -129,7 +129,7 @@ def _unexpected(error: BaseException) -> Problem:
     """A fault in rlsetup itself: the traceback goes to a file."""
     log, hint = state.home() / "last-error.log", ""
     with contextlib.suppress(OSError):
-        state.write_whole(log, textfiles.without_credentials("".join(traceback.format_exception(error))).encode())
+        state.write_whole(log, redaction.without_credentials("".join(traceback.format_exception(error))).encode())
         hint = _("Please report it, with the details in {path}.").format(path=log)
     message = _("rlsetup itself failed: {error}").format(error=f"{type(error).__name__}: {error}")
     return Problem(message, hint, id="internal-error")

@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from rlsetup import errors, language, shell, textfiles
+from rlsetup import errors, language, redaction, shell
 from rlsetup.errors import BadInput, Problem
 from rlsetup.language import _
 
@@ -23,7 +23,7 @@ _YES = ("y", "yes", "是", "好")
 
 
 def safe(text: object, style: str = "") -> Text:
-    return Text(textfiles.without_credentials(textfiles.without_escapes(str(text))), style)
+    return Text(redaction.without_credentials(redaction.without_escapes(str(text))), style)
 
 
 def tolerate_any_code_page() -> None:

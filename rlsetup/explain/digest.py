@@ -6,7 +6,7 @@ import codecs
 import functools
 from collections import deque
 
-from rlsetup import textfiles
+from rlsetup import redaction, textfiles
 from rlsetup.explain import sieve
 from rlsetup.explain.phrases import squeeze
 
@@ -61,7 +61,7 @@ class Digest:
         self._keep_next = telling
 
     def _has_a_new_phrase(self, text: str) -> bool:
-        return bool(self._sieve.take(squeeze(textfiles.without_escapes(text) if "\x1b" in text else text)))
+        return bool(self._sieve.take(squeeze(redaction.without_escapes(text) if "\x1b" in text else text)))
 
     @functools.cached_property
     def _sieve(self) -> sieve.Sieve:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from rlsetup import textfiles
+from rlsetup import redaction
 
 PROMPT = re.compile(
     r"(?:\([^()\n]{1,60}\) )*(?:PS\b[^>\n]{0,260}>|[A-Za-z]:\\[^>\n:]{0,260}>|\[?[\w.-]+@[^$#\n]*[$#] |\$ )"
@@ -38,7 +38,7 @@ _NEARBY_SOURCE = re.compile(r" +\d+(?: |$)")
 
 
 def lines_of(text: str) -> list[str]:
-    text = textfiles.without_escapes(text.replace("\r\n", "\n").replace("\r", "\n")).replace("\xa0", " ")
+    text = redaction.without_escapes(text.replace("\r\n", "\n").replace("\r", "\n")).replace("\xa0", " ")
     text = _NOTEBOOK_LINK.sub(r"\1", text)
     if "NativeCommandError" in text:
         text = _POWERSHELL_RECORD.sub("", text)

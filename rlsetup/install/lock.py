@@ -15,7 +15,7 @@ from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.tags import Tag
 from packaging.version import Version
 
-from rlsetup import textfiles
+from rlsetup import redaction
 from rlsetup.builds import advice
 from rlsetup.builds.model import Plan, Profile
 from rlsetup.errors import BadInput, Problem
@@ -177,7 +177,7 @@ class Lock:
             project = version = ""
         if project != name or (sha256 and not pages.SHA256.fullmatch(sha256)):
             raise BadInput(_("The entry for {name} in {path} is damaged.").format(name=name, path=self.path))
-        return Wheel(name, version, filename, textfiles.without_credentials(url), sha256, file.size)
+        return Wheel(name, version, filename, redaction.without_credentials(url), sha256, file.size)
 
 
 def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> Wheel:

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from rlsetup import textfiles
+from rlsetup import redaction, textfiles
 from rlsetup.builds.model import Plan
 from rlsetup.errors import BadInput
 from rlsetup.language import _
@@ -94,7 +94,7 @@ def _with_plan(document: tomlkit.TOMLDocument, plan: Plan, index_url: str | None
             (_at(document, "tool.uv.sources") or {}).pop(name, None)
     elif index_url:
         uv = _table(_table(document, "tool", implied=True), "uv", implied=True)
-        index = _declare_index(uv, f"pytorch-{plan.variant}", textfiles.without_credentials(index_url), flat)
+        index = _declare_index(uv, f"pytorch-{plan.variant}", redaction.without_credentials(index_url), flat)
         for name in family:
             _redirect(_table(uv, "sources"), name, index)
     return tomlkit.dumps(document)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from rlsetup import textfiles
+from rlsetup import redaction, textfiles
 from rlsetup.errors import BadInput
 from rlsetup.language import _
 from rlsetup.machine import gpu_names
@@ -157,7 +157,7 @@ def _major_minor(text: str) -> str | None:
 
 
 def _plain(text: object) -> str:
-    return " ".join(textfiles.without_escapes(str(text)).split())[:500]
+    return " ".join(redaction.without_escapes(str(text)).split())[:500]
 
 
 def _missing(name: str) -> _Invalid:

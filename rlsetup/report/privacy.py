@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from rlsetup import textfiles
+from rlsetup import redaction
 
 _SECRET_NAME = r"\w{0,60}(?:token|secret|passw(?:or)?d|api_?key|access_?key|credential)\w{0,60}"
 _SHORTEST_SECRET = 6
@@ -55,7 +55,7 @@ class Identity:
     secrets: tuple[str, ...] = ()
 
     def remove_from(self, text: str) -> str:
-        text = textfiles.without_escapes(text)
+        text = redaction.without_escapes(text)
         for secret in _longest_first(self.secrets):
             text = text.replace(secret, "<secret>")
         for home in _longest_first(self.homes):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from rlsetup import textfiles
+from rlsetup import redaction
 from rlsetup.errors import Problem
 from rlsetup.language import N_, _
 from rlsetup.sources import urls
@@ -79,7 +79,7 @@ def explain(url: str, evidence: str, proxy: str | None = None) -> Problem:
     proxy_server = (proxy or "").rpartition("@")[2].rpartition("://")[2].strip("/")
     message = _(cause.message).format(server=urls.server(url), file=url, proxy=proxy_server)
     hint = _(_CHECK_PROXY if proxy and cause is _OTHERWISE else cause.hint)
-    return Problem(message, f"({textfiles.without_credentials(evidence)})\n{hint}", id="download-failed")
+    return Problem(message, f"({redaction.without_credentials(evidence)})\n{hint}", id="download-failed")
 
 
 def in_one_line(problem: Problem) -> str:

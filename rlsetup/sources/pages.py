@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 
-from rlsetup import textfiles
+from rlsetup import redaction, textfiles
 from rlsetup.sources import urls
 from rlsetup.sources.model import Wheel
 
@@ -50,7 +50,7 @@ class Link:
             return None
         digest = str(self.sha256 or fragment.partition("sha256=")[2][:64]).lower()
         sha256 = digest if SHA256.fullmatch(digest) else None
-        return Wheel(name, version, self.filename, textfiles.without_credentials(url), sha256, self.size)
+        return Wheel(name, version, self.filename, redaction.without_credentials(url), sha256, self.size)
 
 
 def identify(filename: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import tomlkit
 from uv import find_uv_bin
 
-from rlsetup import errors, process, textfiles
+from rlsetup import errors, process, redaction
 from rlsetup.errors import Problem
 from rlsetup.language import _
 from rlsetup.sources import failures, urls
@@ -58,7 +58,7 @@ def index_table(place: Place, sources: Sources) -> dict[str, object]:
 
 def problem(outcome: process.Outcome, sources: Sources | None = None) -> Problem:
     """Why uv failed."""
-    said = textfiles.without_credentials(outcome.last_words(12))
+    said = redaction.without_credentials(outcome.last_words(12))
     if outcome.timed_out:
         return Problem(_("uv didn't finish in time, and was stopped."), said, id="download-failed")
     if _DISK_FULL.search(outcome.stderr):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlsetup import shell, textfiles
+from rlsetup import redaction, shell, textfiles
 from rlsetup.errors import BadInput
 
 
@@ -37,8 +37,8 @@ def test_unreadable_files_are_refused_with_the_cause(tmp_path, name, cause):
 
 
 def test_escape_codes_and_passwords_are_removed():
-    assert textfiles.without_escapes("\x1b]0;title\x07\x1b[31mred\x1b[0m\x08\n") == "red\n"
-    assert textfiles.without_credentials("see https://me:p@ss@example.org/a@b") == "see https://example.org/a@b"
+    assert redaction.without_escapes("\x1b]0;title\x07\x1b[31mred\x1b[0m\x08\n") == "red\n"
+    assert redaction.without_credentials("see https://me:p@ss@example.org/a@b") == "see https://example.org/a@b"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
-from rlsetup import textfiles
+from rlsetup import redaction
 from rlsetup.diagnosis import variables
 from rlsetup.diagnosis.areas.verdicts import failure, skipped
 from rlsetup.diagnosis.facts import Facts, Survey
@@ -78,7 +78,7 @@ def error_line(trial: Trial) -> str:
         line = _("It stopped in {file}, line {line}.").format(**frame.groupdict())
     else:
         line = trial.stderr.strip().rpartition("\n")[2]
-    line = textfiles.without_escapes(line)
+    line = redaction.without_escapes(line)
     return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..."
 
 

@@ -48,6 +48,10 @@ class Screen:
         """Whether progress can be redrawn in place."""
         return self.console.is_terminal and not self.console.is_dumb_terminal
 
+    @property
+    def can_ask(self) -> bool:
+        return bool(sys.stdin and sys.stdin.isatty() and self.console.is_terminal)
+
     def say(self, *parts: str | Text, style: str = "", indent: int = 0) -> None:
         """Print prose, wrapped to a terminal's width and left whole in a pipe."""
         line = Text.assemble(*(part if isinstance(part, Text) else safe(part) for part in parts), style=style)
@@ -64,9 +68,11 @@ class Screen:
     def command(self, argv: Sequence[str | Path], *, indent: int = 4) -> None:
         self.verbatim(shell.join(argv), style="cyan", indent=indent)
 
-    def target(self, command: str, where: Path) -> None:
-        """The first line of every command that works on an environment."""
+    def target(self, command: str, where: Path, reason: str = "") -> None:
+        """The first line of every command that works on an environment, and why it is that one."""
         self.verbatim(f"rlsetup {command}: {where}", style="bold", indent=0)
+        if reason:
+            self.say(reason, style="dim")
         self.say()
 
     def problem(self, problem: Problem) -> None:
@@ -90,7 +96,7 @@ class Screen:
         """Ask before a change. Without a terminal nobody can answer, so that takes `--yes`."""
         if yes:
             return True
-        if not (sys.stdin and sys.stdin.isatty() and self.console.is_terminal):
+        if not self.can_ask:
             raise BadInput(_("Nothing was changed: there is no terminal to ask on."), _("Add --yes to go ahead."))
         try:
             return self.console.input(safe(f"{question} [y/N] ", "bold")).strip().lower() in _YES

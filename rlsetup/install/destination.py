@@ -55,7 +55,7 @@ def find_place(env: Path | None, python: str | None, conda_name: str | None) -> 
         return _in_folder(paths.typed(env), base=named)
     active = location.active()
     # conda's base is active in every Anaconda prompt, so that alone doesn't mean it is wanted.
-    if chosen := named or (active if active and not (active.root / "condabin").is_dir() else None):
+    if chosen := named or (active if active and not active.is_conda_base else None):
         return Place(prefix_of(chosen), chosen)
     return _in_folder(Path.cwd() / ".venv")
 

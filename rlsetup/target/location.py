@@ -12,12 +12,18 @@ from typing import Literal
 
 from rlsetup import paths, state
 from rlsetup.errors import BadInput, Problem
-from rlsetup.language import _
+from rlsetup.language import N_, _
 
 Origin = Literal["named", "active", "folder", "remembered", "path"]
 
 _INTERPRETERS = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python", "bin/python3")
 _TOOL_MARKS = ("uv-receipt.toml", "pipx_metadata.json", "rlsetup-tool.txt")
+_REASONS = {
+    "active": N_("Chosen because it is the active environment."),
+    "folder": N_("Chosen because it is this folder's .venv."),
+    "remembered": N_("Chosen because rlsetup made it last: no environment is active, and this folder has no .venv."),
+    "path": N_("Chosen because it is `python` on PATH: no environment is active, and this folder has no .venv."),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,20 @@ class Location:
     def is_environment(self) -> bool:
         """If not, `root` may be anything: the interpreter may be a link, or a shim of pyenv's."""
         return (self.root / "pyvenv.cfg").exists() or (self.root / "conda-meta").is_dir()
+
+    @property
+    def is_conda_base(self) -> bool:
+        return (self.root / "condabin").is_dir()
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether nothing that the user has typed, activated or gone into points to it."""
+        return self.origin in ("remembered", "path")
+
+    @property
+    def reason(self) -> str:
+        """Why it was chosen; nothing, if the user named it."""
+        return _(_REASONS[self.origin]) if self.origin in _REASONS else ""
 
     @property
     def shown(self) -> Path:

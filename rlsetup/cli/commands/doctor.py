@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from rlsetup.cli import options
+from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
 from rlsetup.errors import BadInput
 from rlsetup.language import _
-from rlsetup.target.location import locate
 
 SaveFrame = Annotated[
     Path | None, typer.Option("--save-frame", metavar="FILE.png", help="Write the rendered test scene to this file.")
@@ -54,8 +53,7 @@ def command(
 def _examine(screen: Screen, python: str | None, save_frame: Path | None, timeout: int | None, verbose: bool) -> int:
     if save_frame and (save_frame.is_dir() or not save_frame.parent.is_dir()):
         raise BadInput(_("--save-frame needs a file name in a folder that exists, not {path}.").format(path=save_frame))
-    location = locate(python)
-    screen.target("doctor", location.shown)
+    location = targets.to_read(screen, "doctor", python)
 
     # Imported only now, so that the first line appears at once.
     from rlsetup.cli.screens import doctor

@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from rlsetup.cli import options
+from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
 from rlsetup.errors import BadInput
 from rlsetup.language import _
-from rlsetup.target.location import locate
 
 Id = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Repair only this finding, such as dll-missing. Default: all.")
@@ -44,8 +43,8 @@ def command(
     screen = Screen(as_json=as_json, lang=lang)
     with screen.replying(target=None, actions=[], findings=[]):
         _check_id(only, undo)
-        location = locate(python)
-        screen.target("fix", location.shown)
+        arguments = ["--undo"] if undo else [only] if only else []
+        location = targets.to_change(screen, "fix", python, yes=yes, dry_run=dry_run, arguments=arguments)
         # Imported only now, so that the first line appears at once.
         from rlsetup.cli.flows import fix
 

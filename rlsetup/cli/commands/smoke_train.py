@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from rlsetup import background, paths
-from rlsetup.cli import options
+from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
 from rlsetup.errors import Problem
 from rlsetup.target.interpreter import describe
-from rlsetup.target.location import locate
 from rlsetup.training import settings
 from rlsetup.training.model import Backend, Request
 from rlsetup.training.presets import Preset
@@ -72,8 +71,7 @@ def command(
             **settings.from_assignments(assignments or ()),  # Last, so that adding a diagnosis's advice takes effect.
         }
         request = Request(backend, device.lower(), seed, task, preset, changes, out and paths.typed(out), watch)
-        location = locate(python)
-        screen.target("smoke-train", location.shown)
+        location = targets.to_read(screen, "smoke-train", python)
         describing = background.start(lambda: describe(location))
         from rlsetup.cli.screens.smoke_train import run_training  # Loads while the interpreter answers.
 

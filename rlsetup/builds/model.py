@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from packaging.specifiers import SpecifierSet
+
 Profile = Literal["current", "legacy"]
 
 
@@ -18,6 +20,12 @@ class Wishes:
     profile: Profile | None = None
     """None keeps the profile of what is installed, and is `current` in a new environment."""
     upgrade: bool = False
+    repair: bool = False
+    """Plan only the packages that are installed or unfit, so that nothing is added unasked."""
+
+    @property
+    def names_a_variant(self) -> bool:
+        return self.cpu or self.cuda is not None or "+" in (self.torch or "")
 
 
 class Offers(Protocol):
@@ -46,6 +54,12 @@ class Situation:
     """Which of torchvision and torchaudio are there, and must stay in step."""
     non_ascii_path: bool = False
     offers: Offers | None = None
+    unfit: Collection[str] = ()
+    """Packages whose installed build must not be kept."""
+    held: Collection[str] = ()
+    """Packages that stay as they are, whatever is newer or would fit better."""
+    limits: Collection[tuple[str, SpecifierSet]] = ()
+    """What the user's other packages ask of the stack."""
 
 
 @dataclass(frozen=True)

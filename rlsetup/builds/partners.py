@@ -18,6 +18,13 @@ class Pair:
     torchrl: str
     tensordict: str
 
+    def loads_with(self, torch: str) -> bool | None:
+        """Whether TorchRL's extension does."""
+        return self == NO_TORCHRL or pairs.extension_loads(self.torchrl, torch)
+
+
+NO_TORCHRL = Pair("", "")
+
 
 def names(request: Request) -> tuple[str, str]:
     """What TorchRL and tensordict are called on the index."""
@@ -34,10 +41,12 @@ class Matchmaker:
 
     def pair_for(self, build: Build, *, torch_stays: bool = False) -> Pair | None:
         """Beside a torch that stays, any TorchRL that trains stays too. Beside a new one, its extension must load."""
+        if "torchrl" in self._request.left_out:
+            return NO_TORCHRL
         torch = str(build.torch)
         installed = self._request.keepable.get(self._torchrl)
         if installed and self._suits(installed, torch):
-            stays = torch_stays or pairs.extension_loads(installed, torch)
+            stays = torch_stays or self._torchrl in self._request.held or pairs.extension_loads(installed, torch)
             if stays and (pair := self._with_tensordict(installed)):
                 return pair
         if self._offered is None:
@@ -85,7 +94,7 @@ def companions_for(request: Request, build: Build, *, torch_stays: bool = False)
     chosen = {}
     for name in request.companions:
         installed = request.keepable.get(name)
-        if torch_stays and installed and _in_step(name, installed, build, untagged_fits=True):
+        if installed and (name in request.held or (torch_stays and _in_step(name, installed, build, True))):
             chosen[name] = installed
         elif offered := _offered_companion(request, name, build):
             chosen[name] = offered

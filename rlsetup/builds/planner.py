@@ -21,6 +21,7 @@ def plan(machine: Machine, wishes: Wishes = _NO_WISHES, situation: Situation = _
     request = settle(machine, wishes, situation)
     refusals.check_machine(request)
     decision = _decide(request)
+    may_have_gpu = bool(machine.gpus) or machine.driver_state == "failed"
     doubts = tuple(reasons.doubts(decision))
     return Plan(
         python=machine.python,
@@ -31,9 +32,15 @@ def plan(machine: Machine, wishes: Wishes = _NO_WISHES, situation: Situation = _
         conflicts=conflicts(decision.packages, situation.installed),
         warnings=tuple(reasons.warnings(decision)),
         unconfirmed=bool(doubts),
-        cpu_beside_gpu=not decision.on_gpu and (bool(machine.gpus) or machine.driver_state == "failed"),
+        cpu_beside_gpu=not (decision.on_gpu or "torch" in request.held) and may_have_gpu,
         profile=request.profile,
     )
+
+
+def simulator_for(machine: Machine, situation: Situation) -> dict[str, str]:
+    """Versions for a repair of MuJoCo or Gymnasium, which has no reason to look at torch."""
+    request = settle(machine, Wishes(repair=True), situation)
+    return simulator.choose(request, situation.installed.get(partners.names(request)[0], ""))
 
 
 def pythons_for(machine: Machine, wishes: Wishes = _NO_WISHES, non_ascii_path: bool = False) -> tuple[str, ...]:
@@ -62,22 +69,23 @@ def _decide(request: Request) -> reasons.Decision:
     expected = search.predict(request, on_gpu)
     finder = search.Search(request, on_gpu)
     choice = finder.installed() or (finder.best() if request.sources or request.keepable else expected)
+    if choice is None and (held := sorted(request.held & {"torch", *partners.names(request)})):
+        raise refusals.irreplaceable(held[0], request.keepable[held[0]])
     if choice is None:
         raise refusals.unavailable(request, expected, on_gpu) if expected else refusals.impossible(request, on_gpu)
     torchrl, tensordict = partners.names(request)
     packages = {
         "torch": choice.spelling,
         **choice.companions,
-        torchrl: choice.pair.torchrl,
-        tensordict: choice.pair.tensordict,
-        **simulator.choose(request, choice),
+        **({torchrl: choice.pair.torchrl, tensordict: choice.pair.tensordict} if choice.pair.torchrl else {}),
+        **simulator.choose(request, choice.pair.torchrl),
     }
     return reasons.Decision(request, on_gpu, choice, expected, packages)
 
 
 def _must_use_gpu(request: Request) -> bool:
     """A GPU is given up only on request or if no build can use it: never for a wish or an unreachable index."""
-    if request.variant == "cpu" or not request.gpus:
+    if request.variant == "cpu" or not request.gpus or "torch" in request.held:
         return False
     if request.variant or search.predict(request.without_wishes(), on_gpu=True):
         return True

@@ -24,8 +24,10 @@ class Decision:
 
 def reasons(decision: Decision) -> Iterator[str]:
     request, choice = decision.request, decision.choice
-    yield from _device(decision)
-    yield _torch(decision)
+    if "torch" in request.held:
+        yield _package(decision, "torch", choice.spelling)
+    else:
+        yield from (*_device(decision), _torch(decision))
     yield from _fallback(decision)
     if decision.on_gpu:
         yield from advice.driver_lines(request.predicted(), decision.expected)
@@ -46,13 +48,14 @@ def doubts(decision: Decision) -> Iterator[str]:
 
 def warnings(decision: Decision) -> Iterator[str]:
     request, choice = decision.request, decision.choice
-    yield from _gpu_warnings(decision) if decision.on_gpu else _cpu_warnings(decision)
+    if "torch" not in request.held:
+        yield from _gpu_warnings(decision) if decision.on_gpu else _cpu_warnings(decision)
     if choice.extension_loads is False:
         yield _(
             "TorchRL {torchrl}'s extension doesn't load with torch {torch}: PPO works, prioritized replay doesn't."
         ).format(torchrl=choice.pair.torchrl, torch=choice.build.torch)
-    gymnasium, mujoco = decision.packages.get("gymnasium"), decision.packages["mujoco"]
-    if gymnasium and not pairs.viewer_works(gymnasium, mujoco):
+    gymnasium, mujoco = decision.packages.get("gymnasium"), decision.packages.get("mujoco")
+    if gymnasium and mujoco and not pairs.viewer_works(gymnasium, mujoco):
         yield _("Gymnasium {gymnasium}'s viewer window crashes with MuJoCo {mujoco}; training works.").format(
             gymnasium=gymnasium, mujoco=mujoco
         )
@@ -112,8 +115,10 @@ def _torch(decision: Decision) -> str:
         line = _("{name} {version}: as you asked.")
     elif request.profile == "legacy":
         line = _("{name} {version}: the legacy profile's release.")
-    elif choice.build.torch == pairs.parse(request.keepable.get("torch", "")):
+    elif choice.build.torch == pairs.parse(request.former_torch):
         line = _("{name} {version}: the release that is installed, in the variant that suits this computer.")
+    elif any(limited == "torch" for limited, _limit in request.limits):
+        line = _("{name} {version}: the best within the limits of your other packages.")
     elif choice.build.torch.release == ranking.LAST_TORCH_FOR_KEPLER and _would_be_too_new(decision):
         line = _("{name} {version}: the last release whose cuDNN supports this GPU.")
     else:
@@ -127,7 +132,7 @@ def _would_be_too_new(decision: Decision) -> bool:
 
 def _fallback(decision: Decision) -> Iterator[str]:
     request, build, expected = decision.request, decision.choice.build, decision.expected
-    installed = pairs.parse(request.keepable.get("torch", ""))
+    installed = pairs.parse(request.former_torch)
     if not expected or decision.choice.kept or str(expected.build) == str(build):
         return
     if build.torch == installed != expected.build.torch or build.torch > table.newest_torch():
@@ -142,8 +147,12 @@ def _fallback(decision: Decision) -> Iterator[str]:
 def _package(decision: Decision, name: str, version: str) -> str:
     request, choice = decision.request, decision.choice
     torchrl, tensordict = partners.names(request)
-    if request.keepable.get(name) == version:
+    if name in request.held:
+        line = _("{name} {version}: kept, since it is your own build or another vendor's.")
+    elif request.keepable.get(name) == version:
         line = _("{name} {version}: kept, since it is installed and fits.")
+    elif any(limited == name for limited, _limit in request.limits):
+        line = _("{name} {version}: the best within the limits of your other packages.")
     elif name in choice.companions:
         line = _("{name} {version}: in step with torch {torch}.")
     elif request.profile == "legacy":
@@ -176,7 +185,7 @@ def _unknowns(decision: Decision) -> Iterator[str]:
             yield _("driver {driver}").format(driver=machine.driver)
     if (machine.os, machine.arch) == ("linux", "arm64"):
         yield _("Linux on Arm")
-    if not build.listed:
+    if not (build.listed or "torch" in request.held):
         yield f"torch {build}"
     for name, version in decision.packages.items():
         watched = name in ("torchrl", "mujoco", "gymnasium")

@@ -32,7 +32,7 @@ def check_machine(request: Request) -> None:
     if machine.arch == "x86_64" and machine.avx is False:
         message = _("This processor lacks AVX instructions, without which MuJoCo can't start.")
         raise Problem(message, _("In a virtual machine, turn AVX on; otherwise use another computer."), id="cpu-no-avx")
-    if request.variant != "cpu":
+    if request.variant != "cpu" and "torch" not in request.held:
         _check_driver(request)
 
 
@@ -72,6 +72,14 @@ def impossible(request: Request, on_gpu: bool) -> Problem:
             commands.append([*_INSTALL, "--profile", "legacy", "--cpu"])
         hints.append(line.format(build=nearest.build, torchrl=nearest.pair.torchrl))
     return Problem(cause, "\n".join(hints), id=id, commands=commands)
+
+
+def irreplaceable(name: str, version: str) -> Problem:
+    """For a request that only another build could meet than the user's own, or another vendor's."""
+    message = _("{name} {version} is a build that rlsetup couldn't bring back, and this would have to replace it.")
+    by_option = _("To replace it, add --cpu or --cuda VERSION to rlsetup install.")
+    hint = by_option if name == "torch" else _("To replace it, uninstall it first.")
+    return Problem(message.format(name=name, version=version), hint, id="irreplaceable-package")
 
 
 def unavailable(request: Request, expected: Choice, on_gpu: bool) -> Problem:

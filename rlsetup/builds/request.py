@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from rlsetup.builds import pairs, table
@@ -20,6 +21,7 @@ from rlsetup.machine.model import Gpu, Machine
 LEGACY_BUILDS = {"1.13.1": "cu116", "2.0.0": "cu118"}
 """The legacy profile's releases of torch, best first, each with the variant that tutorials use."""
 
+_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 _LAST_LEGACY_PYTHON = (3, 10)
 _CUDA = re.compile(r"(?:cu(?:da)?)?([1-9][0-9])\.?([0-9])(?:\.[0-9]+)?")
 _TORCH = re.compile(r"v?([0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9]{1,3})?)(?:\+(cpu|cu[1-9][0-9]{2}))?")
@@ -37,6 +39,13 @@ class Request:
     companions: tuple[str, ...] = ()
     non_ascii_path: bool = False
     sources: Offers | None = None
+    held: frozenset[str] = frozenset()
+    limits: tuple[tuple[str, SpecifierSet], ...] = ()
+    repair: bool = False
+    left_out: frozenset[str] = frozenset()
+    """The parts of the stack that this environment does without."""
+    former_torch: str = ""
+    """The installed build, unless the newest is wished."""
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:
@@ -50,7 +59,8 @@ class Request:
 
     def offered(self, project: str, variant: str | None = None) -> list[str]:
         """The project's final releases, newest first, as the sources spell them."""
-        versions = self.offers.versions(project, variant)
+        everything = () if project in self.held else self.offers.versions(project, variant)
+        versions = (text for text in everything if _within(self.limits, project, text))
         finals = (text for text in versions if any(pairs.parse(text).release) and not pairs.parse(text).is_prerelease)
         return sorted(finals, key=Version, reverse=True)
 
@@ -67,7 +77,7 @@ class Request:
 
     def predicted(self) -> Request:
         """The same job for an empty environment, going by the tables alone."""
-        return replace(self, sources=None, keepable={})
+        return replace(self, sources=None, keepable={}, held=frozenset(), former_torch="")
 
     def without_wishes(self) -> Request:
         return Request(self.machine)
@@ -93,10 +103,18 @@ def settle(machine: Machine, wishes: Wishes, situation: Situation) -> Request:
     """Raises BadInput for wishes that are malformed or contradict each other."""
     torch, tag = _torch_wish(wishes.torch)
     variant = _variant_wish(wishes, tag)
-    profile = wishes.profile or _implied_profile(machine, torch, wishes.nightly, situation.installed)
+    left_out = _left_out(situation) if wishes.repair else frozenset()
+    implied = _implied_profile(machine, torch, wishes.nightly, situation.installed)
+    profile = wishes.profile or ("current" if "torchrl" in left_out else implied)
     if profile == "legacy":
         _check_legacy(torch, wishes.nightly)
-    keepable = {} if wishes.upgrade else situation.installed
+    asked_for = {*(_TORCH_FAMILY if variant else ()), *(pairs.NIGHTLY if wishes.nightly else ())}
+    held = frozenset(situation.held) - asked_for
+    keepable = {
+        name: version
+        for name, version in situation.installed.items()
+        if name in held or not (wishes.upgrade or name in situation.unfit)
+    }
     return Request(
         machine=machine,
         profile=profile,
@@ -107,7 +125,21 @@ def settle(machine: Machine, wishes: Wishes, situation: Situation) -> Request:
         companions=tuple(sorted(situation.companions)),
         non_ascii_path=situation.non_ascii_path and machine.os == "windows",
         sources=situation.offers,
+        held=held,
+        limits=tuple(situation.limits),
+        repair=wishes.repair,
+        left_out=left_out,
+        former_torch="" if wishes.upgrade else situation.installed.get("torch", ""),
     )
+
+
+def _left_out(situation: Situation) -> frozenset[str]:
+    there = {name.removesuffix("-nightly") for name in (*situation.installed, *situation.unfit)}
+    return frozenset({"torchrl", "mujoco", "gymnasium", "gym", "glfw"} - there)
+
+
+def _within(limits: Collection[tuple[str, SpecifierSet]], project: str, version: str) -> bool:
+    return all(limit.contains(version, prereleases=True) for name, limit in limits if name == project)
 
 
 class _Remembered:

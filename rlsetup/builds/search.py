@@ -24,7 +24,7 @@ class Choice:
 
     @property
     def extension_loads(self) -> bool | None:
-        return pairs.extension_loads(self.pair.torchrl, str(self.build.torch))
+        return self.pair.loads_with(str(self.build.torch))
 
 
 def predict(request: Request, on_gpu: bool) -> Choice | None:
@@ -49,7 +49,8 @@ class Search:
         """The environment's own torch, if it works here and is what the user wishes."""
         spelling = self._request.keepable.get("torch", "")
         build = self._build(spelling)
-        if not build or not self._suits(build) or not self._may_stay(build):
+        held = build and "torch" in self._request.held and self._request.wishes_release(build)
+        if not (build and (held or (self._suits(build) and self._may_stay(build)))):
             return None
         pair = self._matchmaker.pair_for(build, torch_stays=True)
         companions = partners.companions_for(self._request, build, torch_stays=True)
@@ -118,11 +119,11 @@ class Search:
     def _rank(self, build: Build, pair: Pair) -> Rank:
         request, torch = self._request, str(build.torch)
         # If only the variant is wrong, the release stays, and with it the TorchRL that was made for it.
-        torchrl = request.keepable.get("torchrl")
-        same_release = build.torch == pairs.parse(request.keepable.get("torch", ""))
+        torchrl, former = request.keepable.get("torchrl"), request.former_torch
+        same_release = build.torch == pairs.parse(former) and ("torch" in request.keepable or str(build) != former)
         return (
             ranking.device_rank(request, build, self._on_gpu),
-            pairs.extension_loads(pair.torchrl, torch) is not False,
-            bool(same_release and torchrl and pairs.extension_loads(torchrl, torch)),
+            pair.loads_with(torch) is not False,
+            bool(same_release and (pair == partners.NO_TORCHRL or (torchrl and pairs.extension_loads(torchrl, torch)))),
             ranking.release_rank(request, build),
         )

@@ -13,33 +13,29 @@ from rlsetup.builds.search import Choice
 from rlsetup.errors import Problem
 from rlsetup.language import _
 
+NAMES = ("mujoco", "mujoco-core", "mujoco-studio", "gymnasium", "gym", "glfw")
+
 _OLDEST_MUJOCO = "2.2.2"
 _LEGACY_GYM = "0.26.2"
 _LEGACY_GLFW = "1.12.0"
 # gym 0.26 uses names that NumPy has since removed, and TorchRL 0.0.5 imports setuptools' pkg_resources.
 _LEGACY_LIMITS = ("numpy<1.24", "setuptools<70")
 # Gymnasium can't make a MuJoCo task without imageio; the others serve training's logs, plots, films and settings.
-_EXTRAS = ("imageio>=2.14.1", "tensorboard", "matplotlib", "pillow", "pyyaml")
+EXTRAS = ("imageio>=2.14.1", "tensorboard", "matplotlib", "pillow", "pyyaml")
 
 _Test = Callable[[str], bool]
 
 
-def choose(request: Request, choice: Choice) -> dict[str, str]:
-    if request.profile == "legacy":
-        return _legacy(request)
-    gymnasium = _gymnasium(request, choice.pair.torchrl)
-    glfw = _pick(request, "glfw", lambda version: True)
-    mujoco = _mujoco(request, gymnasium)
-    # A path can force a MuJoCo on the environment that is too new for the Gymnasium in it.
-    if mujoco != request.keepable.get("mujoco") and not pairs.viewer_works(gymnasium, mujoco):
-        gymnasium = _gymnasium(replace(request, keepable={}), choice.pair.torchrl)
-    return {"mujoco": mujoco, "gymnasium": gymnasium, "glfw": glfw}
+def choose(request: Request, torchrl: str) -> dict[str, str]:
+    """`torchrl` is empty where there is none."""
+    chosen = _legacy(request) if request.profile == "legacy" else _current(request, torchrl)
+    return {name: version for name, version in chosen.items() if name not in request.left_out}
 
 
 def requirements(request: Request, choice: Choice) -> tuple[str, ...]:
-    if request.profile == "legacy":
-        return (*_LEGACY_LIMITS, *_EXTRAS)
-    return ("numpy" if choice.build.numpy2 else "numpy<2", *_EXTRAS)
+    numpy = "numpy" if choice.build.numpy2 else "numpy<2"
+    limits = _LEGACY_LIMITS if request.profile == "legacy" else (numpy,)
+    return (*limits, *(() if request.repair else EXTRAS))
 
 
 def not_offered(request: Request, name: str) -> Problem:
@@ -50,6 +46,18 @@ def not_offered(request: Request, name: str) -> Problem:
         _("Check the network, pip's index settings and any constraints file, or try --mirror."),
         id="no-matching-distribution",
     )
+
+
+def _current(request: Request, torchrl: str) -> dict[str, str]:
+    gymnasium = _gymnasium(request, torchrl)
+    glfw = _pick(request, "glfw", lambda version: True)
+    viewer = gymnasium or request.keepable.get("gym") or prediction.newest("gymnasium")
+    mujoco = "" if "mujoco" in request.left_out else _mujoco(request, viewer)
+    # A path can force a MuJoCo on the environment that is too new for the Gymnasium in it.
+    if gymnasium and mujoco not in ("", request.keepable.get("mujoco")) and not pairs.viewer_works(gymnasium, mujoco):
+        held = {name: version for name, version in request.keepable.items() if name in request.held}
+        gymnasium = _gymnasium(replace(request, keepable=held), torchrl)
+    return {"mujoco": mujoco, "gymnasium": gymnasium, "glfw": glfw}
 
 
 def _legacy(request: Request) -> dict[str, str]:
@@ -68,6 +76,8 @@ def _legacy(request: Request) -> dict[str, str]:
 
 
 def _gymnasium(request: Request, torchrl: str) -> str:
+    if not torchrl:
+        return _pick(request, "gymnasium", lambda version: True)
     limits = SpecifierSet(pairs.gymnasium_limits(torchrl))
     return _pick(
         request, "gymnasium", lambda version: pairs.torchrl_accepts_gymnasium(torchrl, version), prefer=limits.contains
@@ -88,6 +98,8 @@ def _mujoco(request: Request, gymnasium: str) -> str:
 
 
 def _pick(request: Request, name: str, works: _Test, prefer: _Test | None = None) -> str:
+    if name in request.left_out:
+        return ""
     if found := _find(request, name, works, prefer):
         return found
     raise not_offered(request, name)
@@ -96,7 +108,7 @@ def _pick(request: Request, name: str, works: _Test, prefer: _Test | None = None
 def _find(request: Request, name: str, works: _Test, prefer: _Test | None) -> str | None:
     """The installed release if it works; else the newest preferred one; else the newest that works."""
     installed = request.keepable.get(name)
-    if installed and works(installed):
+    if installed and (name in request.held or works(installed)):
         return installed
     working = list(filter(works, request.offered(name)))
     return next(filter(prefer, working), next(iter(working), None))

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import base64
 import functools
-import hashlib
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +14,12 @@ from rlsetup.diagnosis.remedies import Reinstall, Require
 from rlsetup.language import N_, _
 from rlsetup.target import packages
 from rlsetup.target.interpreter import Target
-from rlsetup.target.packages import Distribution, RecordedFile
+from rlsetup.target.packages import Distribution, RecordedFile, is_library
 
 Harm = Literal["missing", "truncated", "changed"]
 
 MUJOCO_PARTS = ("mujoco", "mujoco-core", "mujoco-studio")
 
-_LIBRARY = re.compile(r"\.(dll|pyd|dylib|so(\.\d+)*)$", re.IGNORECASE)
-_CHUNK_BYTES = 1 << 20
 _FILES_SHOWN = 5
 _HARMS: dict[Harm, str] = {"missing": N_("not found"), "truncated": N_("cut short"), "changed": N_("changed")}
 _LIBRARY_IDS: dict[Harm, str] = {
@@ -86,10 +81,6 @@ class Records:
     def damage_below(self, modules: Iterable[str]) -> list[Damage]:
         """The damage to the first of these top-level modules that has any."""
         return next(filter(None, (_damaged(self.below(module)) for module in modules)), [])
-
-
-def is_library(path: Path) -> bool:
-    return bool(_LIBRARY.search(path.name))
 
 
 def lost_libraries(installed: Iterable[Distribution]) -> list[Damage]:
@@ -158,7 +149,7 @@ def _harm(package: Distribution, file: RecordedFile) -> Harm | None:
         return None
     try:
         size = file.path.stat().st_size
-        if size != (size if file.size is None else file.size) or not _has_digest(file):
+        if size != (size if file.size is None else file.size) or file.is_changed():
             # conda rewrites files after their RECORD is made.
             return None if package.installer() == "conda" else "truncated" if size < (file.size or 0) else "changed"
     except (FileNotFoundError, NotADirectoryError):
@@ -166,18 +157,6 @@ def _harm(package: Distribution, file: RecordedFile) -> Harm | None:
     except (OSError, ValueError):
         pass  # A line that names no readable file says nothing about the package.
     return None
-
-
-def _has_digest(file: RecordedFile) -> bool:
-    algorithm, _equals, expected = file.digest.partition("=")
-    if algorithm not in ("sha256", "sha384", "sha512") or not file.path.is_file():
-        return True
-    digest = hashlib.new(algorithm)
-    with file.path.open("rb") as content:
-        while chunk := content.read(_CHUNK_BYTES):
-            digest.update(chunk)
-    # The standard asks for base 64, but some builds write hexadecimal.
-    return expected.rstrip("=") in (base64.urlsafe_b64encode(digest.digest()).decode().rstrip("="), digest.hexdigest())
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -22,6 +22,7 @@ _LEAST_GROWTH = 2
 
 def check_before_downloading(job: Job) -> None:
     """What can be known already, so that nobody waits for 3 GB only to be refused."""
+    job.check_current()
     unpacked = _LEAST_GROWTH * sum(wheel.size or 0 for wheel in job.wheels)
     downloads = download.missing_bytes(job.wheels, job.sources)
     preflight.check_writable(job.target.site_packages)
@@ -30,25 +31,29 @@ def check_before_downloading(job: Job) -> None:
 
 
 def apply(job: Job, fetched: Sequence[Fetched], change: Change) -> None:
+    job.check_current()
     target = job.target
     contents = [footprint.contents_of(item.path, target) for item in fetched]
     incoming = [file for wheel in contents for file in wheel.files]
     from_conda = conda_records.owners(target.prefix, job.leaving)
     leaving = [*_leaving_files(job), *(file for package in from_conda for file in package.files)]
 
-    _check_room_to_unpack(job, sum(wheel.size for wheel in contents))
+    preflight.check_space([(target.prefix, sum(wheel.size for wheel in contents))])
     preflight.check_path_length(incoming)
     preflight.check_not_in_use(leaving)
 
     change.expect_packages(target.site_packages, (wheel.metadata_folder for wheel in contents))
+    change.expect_files(entry for wheel in contents for entry in wheel.digests)
+    edits = {path: path.read_bytes() for path in job.kept_edits}
     change.clear(footprint.occupied(leaving, target))
     if from_conda and (history := target.prefix / "conda-meta" / "history").is_file():
         change.write(history, conda_records.history_without(history.read_bytes(), from_conda))
     change.clear(footprint.needed(incoming))
     if fetched:
-        _unpack(job, fetched)
+        _unpack(job, fetched, change.folder)
         bytecode.write(incoming, target)
-    change.settle()
+    for path, content in edits.items():
+        change.write(path, content)
 
 
 def record(job: Job, fetched: Sequence[Fetched], change: Change) -> None:
@@ -76,19 +81,14 @@ def _leaving_files(job: Job) -> Iterator[Path]:
         yield from (file for file in files if file.is_relative_to(job.target.prefix))
 
 
-def _check_room_to_unpack(job: Job, size: int) -> None:
-    """uv unpacks into its cache, then links the files into the environment, or copies them to another drive."""
-    staging = Path(tempfile.gettempdir()) if job.distrust_cache else job.sources.cache
-    copied = 0 if preflight.same_drive(staging, job.target.prefix) else size
-    preflight.check_space([(staging, size), (job.target.prefix, copied)])
-
-
-def _unpack(job: Job, fetched: Sequence[Fetched]) -> None:
-    # Installer metadata would make `pip freeze` list every package by its path in the cache.
-    flags = ["--no-index", "--no-deps", "--no-installer-metadata", *(["--no-cache"] if job.distrust_cache else [])]
+def _unpack(job: Job, fetched: Sequence[Fetched], staging: Path) -> None:
+    """Not through uv's cache: its files are hard-linked, so an edit in one environment would reach all others."""
+    # Installer metadata would make `pip freeze` list every package by its path among the downloads.
+    flags = ["--no-index", "--no-deps", "--no-installer-metadata", "--no-cache", "--link-mode=hardlink"]
+    on_this_drive = dict.fromkeys(("TMPDIR", "TMP"), str(staging))
     with _list_of(fetched) as wheels:
         arguments = ["pip", "install", "--python", str(job.target.python), *flags, "--requirements", str(wheels)]
-        outcome = uv.run(arguments, job.sources, deadline=_DEADLINE_SECONDS)
+        outcome = uv.run(arguments, job.sources, deadline=_DEADLINE_SECONDS, env=on_this_drive)
     if not outcome.ok:
         raise uv.problem(outcome)
 

@@ -3,50 +3,56 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from rlsetup import background
-from rlsetup.builds import fit, pairs, planner, ranking, table
-from rlsetup.builds.model import Plan, Wishes
+from rlsetup.builds import fit, pairs, planner, ranking, refusals, simulator, table
+from rlsetup.builds.model import Plan, Situation, Wishes
 from rlsetup.errors import Problem
 from rlsetup.install import needs
 from rlsetup.install.job import Job
 from rlsetup.install.lock import Lock
-from rlsetup.install.present import Present
+from rlsetup.install.present import Limit, Present
 from rlsetup.language import _
 from rlsetup.machine.model import Machine
 from rlsetup.sources import download, resolver, web
+from rlsetup.sources.catalogue import TORCH_FAMILY
 from rlsetup.sources.model import Wheel
 from rlsetup.sources.offers import SourceOffers
 from rlsetup.sources.settings import Sources
+from rlsetup.target import packages
 from rlsetup.target.interpreter import Target
 
 _MOST_PLANS = 8
+_NOTHING_FITS = ("no-matching-distribution", "no-kernel-image", "driver-too-old", "mujoco-model-path")
+_STACK = (*TORCH_FAMILY, *pairs.NIGHTLY, *pairs.NIGHTLY.values(), *simulator.NAMES)
 
 
 @dataclass(frozen=True)
 class Request:
     wishes: Wishes | None = field(default_factory=Wishes)
-    """None leaves the stack unplanned, so that only the fields below count."""
+    """None leaves torch and its partners unplanned, so that only the fields below count."""
     replace: tuple[str, ...] = ()
     """Packages whose installed version the planner must not keep."""
     reinstall: tuple[str, ...] = ()
+    revert: tuple[Path, ...] = ()
+    """The edited files that a reinstall doesn't carry over."""
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
 
 
 def prepare(target: Target, machine: Machine, sources: Sources, request: Request) -> Job:
+    """The job that keeps the limits of the other installed packages: all if it can, else those that are met now."""
     chooser = _Chooser(Present.read(target, machine), sources, request)
-    if request.wishes is None:
-        return chooser.job_for(None)
+    job = chooser.best(())
     try:
-        return chooser.best(request.wishes, considerate=True)
-    except Problem as problem:
-        if problem.id != "no-matching-distribution" or not chooser.present.installed:
-            raise
-    # The stack can't be had within the limits of the user's other packages. The job warns of each that it passes.
-    return chooser.best(request.wishes, considerate=False)
+        job = chooser.within_limits(job, lambda limit: True)
+    except _Overruled:
+        job = chooser.within_limits(job, lambda limit: limit.is_met)
+    chooser.check_replaceable(job)
+    return job.with_edits(lambda package, path: package.name in request.reinstall and _is_harmless(path, request))
 
 
 def from_lock(target: Target, machine: Machine, sources: Sources, lock: Lock) -> Job:
@@ -57,9 +63,20 @@ def from_lock(target: Target, machine: Machine, sources: Sources, lock: Lock) ->
     wheels = [wheel for wheel in locked if (wheel.name, wheel.version) not in there]
     if not (present.installed or lock.is_bundle or any(wheel.name == "pip" for wheel in locked)):
         wheels += _pip_if_offered(machine, sources)
-    return Job.of(
-        target, machine, sources, plan, wheels, {*outdated, *planner.conflicts(plan.packages, present.installed)}
-    )
+    unwanted = {*outdated, *planner.conflicts(plan.packages, present.installed)}
+    return Job.of(present, sources, plan, wheels, unwanted).with_edits()
+
+
+class _Overruled(Problem):
+    def __init__(self, limits: Collection[Limit], obstacle: Problem) -> None:
+        asks = _("{package} needs {requirement}")
+        super().__init__(
+            _("Nothing that fits keeps the limits of your other packages: {limits}.").format(
+                limits="; ".join(asks.format(package=limit.owner, requirement=limit) for limit in limits)
+            ),
+            "\n".join([obstacle.message, _("Upgrade or uninstall those first, or use a new environment.")]),
+            id="no-matching-distribution",
+        )
 
 
 @dataclass(frozen=True)
@@ -68,60 +85,112 @@ class _Chooser:
     sources: Sources
     request: Request
 
-    def best(self, wishes: Wishes, *, considerate: bool) -> Job:
+    def within_limits(self, job: Job, counts: Callable[[Limit], bool]) -> Job:
+        """Plan again for as long as a package objects. Taking in all limits at once would resolve all packages."""
+        wishes, limits = self.request.wishes, list[Limit]()
+        overridden = {"torch"} if wishes and wishes.torch else set()
+        while new := [
+            one for one in job.objections if counts(one) and one not in limits and one.name not in overridden
+        ]:
+            limits += new
+            try:
+                job = self.best(limits)
+            except Problem as obstacle:
+                if obstacle.id not in _NOTHING_FITS:
+                    raise
+                raise _Overruled(limits, obstacle) from None
+        return job
+
+    def best(self, limits: Collection[Limit]) -> Job:
         """A release that is listed may still not be installable. Then it is set aside, and the next best is planned."""
         offers = SourceOffers(self.sources, self.present.machine)
+        situation = replace(
+            self.present.situation(offers),
+            unfit=self.request.replace,
+            limits=tuple((limit.name, limit.specifier) for limit in limits),
+        )
         obstacles: list[Problem] = []
         for _attempt in range(_MOST_PLANS):
-            plan = None
+            pins: Mapping[str, str] = {}
             try:
-                plan = planner.plan(self.present.machine, wishes, self.present.situation(self.request.replace, offers))
-                limits = self.present.limits_of_others(plan) if considerate else []
-                return self.job_for(replace(plan, warnings=(*plan.warnings, *offers.warnings())), limits)
+                plan, pins = self._plan(situation)
+                plan = plan and replace(plan, warnings=(*plan.warnings, *offers.warnings()))
+                return self._job_for(plan, pins, limits)
             except Problem as obstacle:
                 obstacles.append(obstacle)
-                culprit = plan and _blamed(obstacle, plan)
+                culprit = _blamed(obstacle, pins)
                 if not (culprit and offers.withdraw(*culprit)):
                     break
         raise obstacles[0]
 
-    def job_for(self, plan: Plan | None, limits: Collection[str] = ()) -> Job:
+    def check_replaceable(self, job: Job) -> None:
+        """Whichever rule or requirement calls for it, what can't be had again goes only at the user's word."""
+        wishes = self.request.wishes or Wishes()
+        asked_for = {*(TORCH_FAMILY if wishes.names_a_variant else ()), *(pairs.NIGHTLY if wishes.nightly else ())}
+        going = {package.name for package in job.leaving} | {wheel.name for wheel in job.wheels}
+        for name in sorted(going & self.present.irreplaceable - asked_for):
+            package = self.present.installed[name]
+            if package.is_from_source() or name not in self.request.reinstall:
+                raise refusals.irreplaceable(name, package.version)
+
+    def _plan(self, situation: Situation) -> tuple[Plan | None, Mapping[str, str]]:
+        """The plan, if torch has a part in the request, and the versions that were chosen."""
+        machine, request = self.present.machine, self.request
+        if request.wishes is None:
+            return None, planner.simulator_for(machine, situation) if request.replace else {}
+        plan = planner.plan(machine, request.wishes, situation)
+        pins = self.present.pins(plan)
+        own = {name: version for name, version in pins.items() if name in situation.held and "+" in version}
+        return replace(plan, packages={**plan.packages, **own}), pins
+
+    def _job_for(self, plan: Plan | None, pins: Mapping[str, str], limits: Collection[Limit]) -> Job:
         present, request = self.present, self.request
-        unwanted = {*request.remove, *(plan.conflicts if plan else ()), *present.of_another_variant(plan)}
-        unusable = {*unwanted, *request.replace, *request.reinstall}
+        unwanted = {*request.remove, *planner.conflicts(pins, present.installed), *present.of_another_variant(plan)}
+        unusable = {*unwanted, *request.reinstall, *(set(request.replace) - present.irreplaceable)}
         usable = {name: package for name, package in present.installed.items() if name not in unusable}
-        requirements = self._requirements(plan)
+        requirements = self._requirements(plan, pins)
         wheels: tuple[Wheel, ...] = ()
         if not needs.all_met(requirements, usable, present.machine):
             wheels = resolver.resolve(
-                [*requirements, *limits],
+                [*requirements, *self._keeping(limits, pins)],
                 present.machine,
                 self.sources,
                 variant=plan.variant if plan else present.variant,
                 prefer={name: package.version for name, package in usable.items()},
                 provided=list(usable.values()),
             )
-            planned = [wheel for wheel in wheels if plan and wheel.name in plan.packages]
+            planned = [wheel for wheel in wheels if wheel.name in pins]
             background.each(lambda wheel: download.check_exists(wheel, self.sources), planned, web.CONNECTIONS)
-        job = Job.of(present.target, present.machine, self.sources, plan, wheels, unwanted)
-        return replace(job, distrust_cache=bool(request.reinstall))
+        return Job.of(present, self.sources, plan, wheels, unwanted)
 
-    def _requirements(self, plan: Plan | None) -> list[str]:
+    def _requirements(self, plan: Plan | None, chosen: Mapping[str, str]) -> list[str]:
         installed = self.present.installed
-        pins = {name: installed[name].version for name in self.request.reinstall if name in installed}
-        pins |= self.present.pins(plan) if plan else {}
+        pins = {name: installed[name].version for name in self.request.reinstall if name in installed} | dict(chosen)
         wanted = [*self.request.requirements, *(plan.requirements if plan else ()), *([] if installed else ["pip"])]
         return [*(f"{name}=={version}" for name, version in pins.items()), *wanted]
 
+    def _keeping(self, limits: Collection[Limit], pins: Mapping[str, str]) -> list[str]:
+        """The limits as requirements. A mere dependency of the stack, such as contourpy, may move to suit instead."""
+        movable = self.present.brought_in_by(simulator.EXTRAS + _STACK) - {*_STACK, *self.present.irreplaceable}
+        return [
+            limit.package.name if limit.package.name in movable else str(limit)
+            for limit in limits
+            if limit.name not in pins
+        ]
 
-def _blamed(obstacle: Problem, plan: Plan) -> tuple[str, str] | None:
+
+def _is_harmless(edit: Path, request: Request) -> bool:
+    return edit not in request.revert and not packages.is_library(edit)
+
+
+def _blamed(obstacle: Problem, pins: Mapping[str, str]) -> tuple[str, str] | None:
     """The planned release that uv's complaint starts from. A network that fails is no release's fault."""
     said = " ".join(f"{obstacle.message} {obstacle.hint}".split())
     if obstacle.id != "no-matching-distribution" and not re.search(r"\b(404|410)\b", said):
         return None
     mentions = {
         found.start(): (name, version)
-        for name, version in plan.packages.items()
+        for name, version in pins.items()
         if (found := re.search(rf"(?<![\w-]){re.escape(name)}(===?|-| ){re.escape(version.partition('+')[0])}\b", said))
     }
     return mentions[min(mentions)] if mentions else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import configparser
+import csv
 import os
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,8 @@ class Contents:
     metadata_folder: str
     files: tuple[str, ...]
     size: int
+    digests: tuple[tuple[Path, str], ...]
+    """As its RECORD has them."""
 
 
 def contents_of(wheel: Path, target: Target) -> Contents:
@@ -28,12 +31,17 @@ def contents_of(wheel: Path, target: Target) -> Contents:
         metadata = next(top for top in sorted(tops) if top.endswith(".dist-info"))
         entry_points = zipfile.Path(archive, f"{metadata}/entry_points.txt")
         scripts = _script_names(entry_points.read_bytes().decode(errors="replace")) if entry_points.exists() else []
+        record = zipfile.Path(archive, f"{metadata}/RECORD")
+        rows = csv.reader(record.read_bytes().decode(errors="replace").splitlines() if record.exists() else ())
+    digests = {row[0]: row[1] for row in rows if len(row) == 3}
+    stem = metadata.removesuffix(".dist-info")
     suffix = ".exe" if target.os == "windows" else ""
     files = [
-        *_destinations((member.filename for member in members), metadata.removesuffix(".dist-info"), target),
+        *_destinations((member.filename for member in members), stem, target),
         *(str(target.scripts / f"{name}{suffix}") for name in scripts),
     ]
-    return Contents(metadata, tuple(files), sum(member.file_size for member in members))
+    recorded = zip(map(Path, _destinations(digests, stem, target)), digests.values(), strict=True)
+    return Contents(metadata, tuple(files), sum(member.file_size for member in members), tuple(recorded))
 
 
 def occupied(files: Iterable[Path], target: Target) -> list[Path]:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from rlsetup.builds.model import Plan
+from rlsetup.errors import Problem
 from rlsetup.install import needs
+from rlsetup.install.present import Limit, Present
 from rlsetup.language import _
 from rlsetup.machine.model import Machine
 from rlsetup.sources.model import Wheel
@@ -26,30 +29,54 @@ class Job:
     leaving: tuple[Distribution, ...] = ()
     """Every copy in the environment of what is replaced or removed."""
     kept: tuple[Distribution, ...] = ()
-    warnings: tuple[str, ...] = ()
-    distrust_cache: bool = False
-    """uv hard-links from its cache, so a file that was damaged in the environment is damaged there too."""
+    objections: tuple[Limit, ...] = ()
+    """What the kept packages ask for and wouldn't get."""
+    edits: tuple[Path, ...] = ()
+    """The files of leaving packages that the user has changed."""
+    kept_edits: tuple[Path, ...] = ()
+    """Those that a reinstall of the same version carries over."""
+    found: frozenset[Path] = frozenset()
+    """The metadata folders that the job was planned for."""
 
     @classmethod
     def of(
-        cls,
-        target: Target,
-        machine: Machine,
-        sources: Sources,
-        plan: Plan | None,
-        wheels: Sequence[Wheel],
-        unwanted: Collection[str],
+        cls, present: Present, sources: Sources, plan: Plan | None, wheels: Sequence[Wheel], unwanted: Collection[str]
     ) -> Job:
         versions: dict[str, str | None] = dict.fromkeys(unwanted) | {wheel.name: wheel.version for wheel in wheels}
-        leaving = [package for package in packages.distributions([target.site_packages]) if package.name in versions]
-        kept = [package for name, package in packages.installed(target).items() if name not in versions]
+        leaving = tuple(package for package in present.copies if package.name in versions)
+        kept = tuple(package for name, package in present.installed.items() if name not in versions)
+        objections = tuple(
+            present.limit(package, need)
+            for package, need in needs.displeased(kept, versions, present.machine)
+            if f"{need.name}-nightly" not in versions
+        )
+        found = frozenset(package.folder for package in present.copies)
+        return cls(
+            present.target, present.machine, sources, plan, tuple(wheels), leaving, kept, objections, found=found
+        )
+
+    def with_edits(self, carried_over: Callable[[Distribution, Path], bool] = lambda package, path: False) -> Job:
+        """This reads every file that is leaving, so it is done for the final job only."""
+        edits = [(package, path) for package in self.leaving for path in package.edits()]
+        kept = tuple(path for package, path in edits if carried_over(package, path))
+        return replace(self, edits=tuple(path for _package, path in edits if path not in kept), kept_edits=kept)
+
+    def check_current(self) -> None:
+        """A plan may wait at its prompt, or for its downloads, while pip works in another window."""
+        now = {package.folder for package in packages.distributions([self.target.site_packages])}
+        if changed := sorted(folder.stem for folder in now ^ self.found):
+            raise Problem(
+                _("The environment has changed since this plan was made: {packages}").format(
+                    packages=", ".join(changed)
+                ),
+                _("Nothing was changed. Run the command again for a new plan."),
+                id="plan-outdated",
+            )
+
+    @property
+    def warnings(self) -> list[str]:
         warning = _("{package} is left as it is, but asks for {requirement}, which this change doesn't give it.")
-        warnings = [
-            warning.format(package=f"{package.name} {package.version}", requirement=f"{wish.name}{wish.specifier}")
-            for package, wish in needs.displeased(kept, versions, machine)
-            if f"{wish.name}-nightly" not in versions
-        ]
-        return cls(target, machine, sources, plan, tuple(wheels), tuple(leaving), tuple(kept), tuple(warnings))
+        return [warning.format(package=limit.owner, requirement=limit) for limit in self.objections]
 
     @property
     def changes_nothing(self) -> bool:
@@ -59,5 +86,6 @@ class Job:
         return {
             "added": {wheel.name: wheel.version for wheel in self.wheels},
             "removed": {package.name: package.version for package in self.leaving},
-            "warnings": list(self.warnings),
+            "warnings": self.warnings,
+            "edited": list(self.edits),
         }

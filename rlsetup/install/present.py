@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from rlsetup.builds.model import Offers, Plan, Situation
 from rlsetup.install import needs
 from rlsetup.machine.model import Machine
-from rlsetup.sources import platforms
 from rlsetup.sources.catalogue import TORCH_FAMILY
 from rlsetup.target import packages
 from rlsetup.target.interpreter import Target
@@ -18,21 +21,48 @@ _CUDA_LIBRARIES = ("nvidia-", "cuda-")
 
 
 @dataclass(frozen=True)
+class Limit:
+    """What one installed package asks of another."""
+
+    package: Distribution
+    name: str
+    specifier: SpecifierSet
+    is_met: bool
+    """It holds now, so a change that passed it would break something that works."""
+
+    @property
+    def owner(self) -> str:
+        return f"{self.package.name} {self.package.version}"
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.specifier}"
+
+
+@dataclass(frozen=True)
 class Present:
     target: Target
     machine: Machine
     installed: Mapping[str, Distribution]
+    copies: tuple[Distribution, ...]
+    """All that is in the environment's own site-packages."""
 
     @classmethod
     def read(cls, target: Target, machine: Machine) -> Present:
-        return cls(target, machine, packages.installed(target))
+        return cls(target, machine, packages.installed(target), tuple(packages.distributions([target.site_packages])))
 
     @property
     def variant(self) -> str:
         return packages.torch_variant(self.installed["torch"]) if "torch" in self.installed else "cpu"
 
-    def situation(self, unfit: Collection[str] = (), offers: Offers | None = None) -> Situation:
-        versions = {name: package.version for name, package in self.installed.items() if name not in unfit}
+    @cached_property
+    def irreplaceable(self) -> frozenset[str]:
+        """What no package source could bring back: the user's checkouts, and another vendor's torch."""
+        from_source = {name for name, package in self.installed.items() if package.is_from_source()}
+        family = self.installed.keys() & TORCH_FAMILY if packages.is_foreign_torch(self.installed) else ()
+        return frozenset({*from_source, *family})
+
+    def situation(self, offers: Offers | None = None) -> Situation:
+        versions = {name: package.version for name, package in self.installed.items()}
         if "torch" in versions:
             versions["torch"] = f"{versions['torch'].partition('+')[0]}+{self.variant}"
         return Situation(
@@ -40,12 +70,14 @@ class Present:
             companions=tuple(name for name in TORCH_FAMILY if name in self.installed and name != "torch"),
             non_ascii_path=not str(self.target.prefix).isascii(),
             offers=offers,
+            held=self.irreplaceable,
         )
 
     def pins(self, plan: Plan) -> dict[str, str]:
         """A kept torch from PyPI is planned as `2.9.1+cpu`, but its metadata and its source call it `2.9.1`."""
         untagged = {
-            (name, f"{package.version}+{self.variant}"): package.version for name, package in self.installed.items()
+            (name, f"{package.version.partition('+')[0]}+{self.variant}"): package.version
+            for name, package in self.installed.items()
         }
         return {name: untagged.get((name, version), version) for name, version in plan.packages.items()}
 
@@ -58,25 +90,17 @@ class Present:
         if plan is None or "torch" not in self.installed or self.variant == plan.variant:
             return set()
         family = self.installed.keys() & set(TORCH_FAMILY)
-        libraries = {name for name in self._brought_in_by(family) if name.startswith(_CUDA_LIBRARIES)}
-        for name in self.installed.keys() - self._brought_in_by(family):
-            libraries -= self._brought_in_by([name], not_through=family)
+        libraries = {name for name in self.brought_in_by(family) if name.startswith(_CUDA_LIBRARIES)}
+        for name in self.installed.keys() - self.brought_in_by(family):
+            libraries -= self.brought_in_by([name], not_through=family)
         return family | libraries
 
-    def limits_of_others(self, plan: Plan) -> list[str]:
-        """What the user's own packages ask of the dependencies that they share with the stack, and get now."""
-        others = self.installed.keys() - self._brought_in_by([*plan.packages, *plan.conflicts])
-        wishes = (need for name in sorted(others) for need in self.installed[name].requirements())
-        return [
-            f"{need.name}{need.specifier}"
-            for need in wishes
-            if need.specifier
-            and platforms.applies(need.marker, self.machine)
-            and (name := needs.project(need)) in self.installed.keys() - plan.packages.keys()
-            and needs.allows(need, self.installed[name].version)
-        ]
+    def limit(self, package: Distribution, need: Requirement) -> Limit:
+        name = needs.project(need)
+        is_met = name in self.installed and needs.allows(need, self.installed[name].version)
+        return Limit(package, name, need.specifier, is_met)
 
-    def _brought_in_by(self, names: Iterable[str], not_through: Collection[str] = ()) -> set[str]:
+    def brought_in_by(self, names: Iterable[str], not_through: Collection[str] = ()) -> set[str]:
         followed = self.installed.keys() - set(not_through)
         everything = needs.closure(
             names, lambda name: self.installed[name].requirements() if name in followed else (), self.machine

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import functools
 import os
 import shutil
 import stat
@@ -16,6 +17,7 @@ from rlsetup import state
 
 # A virus scanner holds a new file open for a moment, and Windows then refuses to move or delete it.
 _RETRY_PAUSES = (0.1, 0.4, 1.0)
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 
 
 def present(path: Path) -> bool:
@@ -23,7 +25,19 @@ def present(path: Path) -> bool:
 
 
 def is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
+    """A link to a folder is none, nor is a Windows junction: what is behind them is someone else's."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISDIR(status.st_mode) and getattr(status, "st_reparse_tag", 0) != _JUNCTION
+
+
+def within(path: Path) -> list[Path]:
+    """The files and links of a tree, or the one at this path."""
+    if is_folder(path):
+        return [file for entry in path.iterdir() for file in within(entry)]
+    return [path] if present(path) else []
 
 
 def move(source: Path, destination: Path) -> None:
@@ -45,20 +59,36 @@ def move(source: Path, destination: Path) -> None:
         source.unlink()
 
 
-def delete(path: Path, spare: Callable[[Path], bool] | None = None, trash: Path | None = None) -> None:
-    """Delete a file or a tree, if it is there. Inside a tree, files for which `spare` is true stay.
+def replaced_by(source: Path, destination: Path) -> list[Path]:
+    """The files that this `move` would delete."""
+    if is_folder(source) and is_folder(destination):
+        return [file for entry in source.iterdir() for file in replaced_by(entry, destination / entry.name)]
+    return within(destination)
+
+
+def copy(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(source, destination, follow_symlinks=False)
+
+
+def delete(path: Path, trash: Path | None = None) -> None:
+    """Delete a file or a tree, if it is there.
 
     Windows won't delete a DLL that any program has loaded, even through another environment's hard link to uv's cache.
     It does let the file be moved, so such a one goes to `trash`.
     """
+    for file in within(path):
+        _patiently(functools.partial(_unlink_or_move, file, trash))
+    prune(path)
+
+
+def prune(path: Path) -> None:
+    """Remove the folders of a tree that hold no file."""
     if is_folder(path):
         for entry in list(path.iterdir()):
-            if is_folder(entry) or not (spare and spare(entry)):
-                delete(entry, spare, trash)
+            prune(entry)
         with contextlib.suppress(OSError):
             path.rmdir()
-    elif present(path):
-        _patiently(lambda: _unlink_or_move(path, trash))
 
 
 def discard(folder: Path) -> None:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
 
 from rlsetup import state
 from rlsetup.errors import Problem
-from rlsetup.journal import files
 from rlsetup.journal.change import Change
 from rlsetup.language import _
 
@@ -34,12 +33,13 @@ def begin(prefix: Path, command: str) -> Iterator[Change]:
         change = Change(prefix, _root(prefix) / str(int(folders[-1].name) + 1 if folders else 1), command)
         try:
             yield change
+            change.finish()
         except BaseException:
             _roll_back(change)
             raise
-        change.finish()
         for folder in _folders(prefix)[:-KEPT_CHANGES]:
-            files.discard(folder)
+            with contextlib.suppress(OSError):  # It stays until the user's files in it can be saved.
+                Change(prefix, folder).forget()
 
 
 def interrupted(prefix: Path) -> bool:
@@ -78,16 +78,16 @@ def last_change(prefix: Path, command: str) -> Change | None:
     return newest
 
 
-def undo(prefix: Path, command: str) -> bool:
-    """Take back the last change that `command` made, and say whether there was one."""
+def undo(prefix: Path, command: str, agree: Callable[[Change], bool] = lambda change: True) -> bool:
+    """Take back the last change that `command` made, and say whether one was. No other can begin during `agree`."""
     if not _folders(prefix):
         return False
     with _locked(prefix):
-        if _recover(prefix):
-            return True
-        if change := last_change(prefix, command):
-            _roll_back(change)
-        return change is not None
+        change = next(reversed(_unfinished(prefix)), None) or last_change(prefix, command)
+        if change is None or not agree(change):
+            return False
+        _roll_back(change)
+        return True
 
 
 def _recover(prefix: Path) -> bool:

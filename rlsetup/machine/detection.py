@@ -21,7 +21,7 @@ from rlsetup.target.interpreter import Target
 def detect(target: Target | None) -> Machine:
     """The Python's series and architecture are the target's; without one, those of rlsetup's own Python."""
     toolkit = background.start(system.toolkit_version)
-    basis = Machine(target.os, target.arch, target.series, glibc=target.glibc) if target else _own_python()
+    basis = Machine(target.os, target.arch, target.series, glibc=target.glibc) if target else own_python()
     machine = with_gpus(basis, driver.ask(), adapters.find())
     return replace(machine, avx=system.has_avx(), wsl=system.is_wsl(), toolkit=background.result(toolkit))
 
@@ -51,7 +51,7 @@ def _failed(machine: Machine, error: str) -> Machine:
     return replace(machine, driver_state="failed", driver_error=error)
 
 
-def _own_python() -> Machine:
+def own_python() -> Machine:
     built_for = sysconfig.get_platform().rpartition("-")[2]
     arch = "x86" if struct.calcsize("P") == 4 else canonical_arch(built_for) or canonical_arch(platform.machine())
     library, version = platform.libc_ver()

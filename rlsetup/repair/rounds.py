@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 
+from rlsetup.builds import simulator
 from rlsetup.builds.model import Wishes
 from rlsetup.diagnosis.examination import Examination, regressions
 from rlsetup.diagnosis.findings import Finding
@@ -50,9 +51,11 @@ def request_for(actions: Round, *, cpu_chosen: bool) -> Request:
     remedies = [action.remedy for action in actions]
     replans = [remedy for remedy in remedies if isinstance(remedy, Replan)]
     requires = [remedy for remedy in remedies if isinstance(remedy, Require)]
+    unfit = tuple(name for remedy in replans for name in remedy.replace)
+    whole_stack = Replan() in replans
     return Request(
-        wishes=Wishes(cpu=cpu_chosen) if replans else None,
-        replace=tuple(name for remedy in replans for name in remedy.replace),
+        wishes=Wishes(cpu=cpu_chosen, repair=not whole_stack) if whole_stack or {*unfit} - {*simulator.NAMES} else None,
+        replace=unfit,
         reinstall=tuple(name for remedy in remedies if isinstance(remedy, Reinstall) for name in remedy.packages),
         requirements=tuple(line for remedy in requires for line in remedy.requirements),
         remove=tuple(name for remedy in requires for name in remedy.remove),

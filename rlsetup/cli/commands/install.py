@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from rlsetup import journal
 from rlsetup.builds.model import Wishes
-from rlsetup.cli import options
+from rlsetup.cli import options, targets
 from rlsetup.cli.flows.install import InstallRun
+from rlsetup.cli.flows.undo import take_back, telling_of_saved_files
 from rlsetup.cli.screen import Screen
 from rlsetup.errors import Problem
 from rlsetup.install import destination, lockfile
 from rlsetup.install.order import Order
 from rlsetup.language import _
 from rlsetup.machine import files
-from rlsetup.target import interpreter, location
+from rlsetup.target import interpreter
 
 
 def command(
@@ -66,11 +66,7 @@ def command(
     screen = Screen(as_json=as_json, lang=lang)
     with screen.replying(plan=None, target=None, verified=False):
         if undo:
-            named = env or python or conda
-            root = (
-                destination.find_place(env, python, conda).root if named else interpreter.prefix_of(location.locate())
-            )
-            return _undo(screen, root, dry_run=dry_run, yes=yes)
+            return _undo(screen, env, python, conda, dry_run=dry_run, yes=yes)
         order = Order(
             Wishes(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile, upgrade=upgrade),
             machine=files.load(machine_file) if machine_file else None,
@@ -83,25 +79,19 @@ def command(
         if machine_file and order.machine and dry_run and not (env or python or conda):
             screen.target("install", machine_file)
             return run.plan_for(order.machine)
-        return run.install(destination.find_place(env, python, conda))
+        place = destination.find_place(env, python, conda)
+        with telling_of_saved_files(screen, place.root):
+            return run.install(place)
 
 
-def _undo(screen: Screen, root: Path, *, dry_run: bool, yes: bool) -> int:
-    screen.target("install --undo", root)
+def _undo(screen: Screen, env: Path | None, python: str | None, conda: str | None, *, dry_run: bool, yes: bool) -> int:
+    if env or python or conda:
+        root = destination.find_place(env, python, conda).root
+        screen.target("install --undo", root)
+    else:
+        root = interpreter.prefix_of(targets.to_change(screen, "install --undo", None, yes=yes, dry_run=dry_run))
     screen.note(target={"prefix": root}, undone=False)
-    interrupted = journal.interrupted(root)
-    change = None if interrupted else journal.last_change(root, "install")
-    if not (interrupted or change):
+    if not take_back(screen, root, "install", dry_run=dry_run, yes=yes):
         raise Problem(_("There is no install to undo in {path}.").format(path=root), id="nothing-to-undo")
-    screen.say(_("This brings back the packages from before the last install."))
-    if left := change.overtaken() if change else []:
-        message = _("These were installed by another tool since, and stay as they are: {packages}")
-        screen.say(message.format(packages=", ".join(left)), style="yellow")
-        screen.note(left=left)
-    if not dry_run:
-        screen.confirm(_("Go ahead?"), yes=yes)
-        screen.note(undone=journal.undo(root, "install"))
-        screen.say(
-            _("The other packages are back.") if left else _("The earlier packages are back."), style="bold green"
-        )
+    screen.note(undone=not dry_run)
     return 0

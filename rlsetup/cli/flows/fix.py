@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
+from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.cli.flows.repairs import Session
+from rlsetup.cli.flows.undo import take_back, telling_of_saved_files
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import doctor
 from rlsetup.cli.screens import fix as fix_screen
@@ -30,6 +32,11 @@ class Choices:
 
 def repair(screen: Screen, location: Location, choices: Choices) -> int:
     prefix = prefix_of(location)
+    with telling_of_saved_files(screen, prefix):
+        return _repair(screen, location, prefix, choices)
+
+
+def _repair(screen: Screen, location: Location, prefix: Path, choices: Choices) -> int:
     if not choices.dry_run and journal.recover(prefix):
         screen.say(_("An earlier change was cut short. The packages from before it are back."))
     examination = _examine(screen, location)
@@ -53,13 +60,7 @@ def repair(screen: Screen, location: Location, choices: Choices) -> int:
 
 
 def undo(screen: Screen, location: Location, *, dry_run: bool, yes: bool) -> None:
-    prefix = prefix_of(location)
-    if change := journal.last_change(prefix, "fix"):
-        fix_screen.show_undo(screen, change)
-        if not dry_run:
-            screen.confirm(_("Go ahead?"), yes=yes)
-            journal.undo(prefix, "fix")
-            screen.say(_("The earlier state is back."), style="bold")
+    if take_back(screen, prefix_of(location), "fix", dry_run=dry_run, yes=yes):
         outcome = "planned" if dry_run else "undone"
         screen.note(actions=[{"id": "undo", "description": "Take back the last fix", "outcome": outcome, "note": ""}])
     else:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.builds.model import Plan
@@ -20,6 +21,8 @@ from rlsetup.language import _
 from rlsetup.machine.model import Machine
 from rlsetup.sources import catalogue
 from rlsetup.target import location
+
+Edit = Callable[[journal.Change], None]
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,7 @@ class InstallRun:
         self.screen.note(plan=plan.to_json())
         screens.show_plan(self.screen, plan)
 
-    def _change(
-        self, chosen: Destination, job: Job, pyproject: tuple[Path, str] | None
-    ) -> tuple[Job, Verification | None]:
+    def _change(self, chosen: Destination, job: Job, pyproject: Edit | None) -> tuple[Job, Verification | None]:
         """A new environment stays even if its verification fails: there is nothing better to go back to."""
         with contextlib.ExitStack() as stack:
             with self.screen.working(_("Making the environment...")) if chosen.maker else contextlib.nullcontext():
@@ -74,7 +75,7 @@ class InstallRun:
             before = baseline(self.screen, job) if self.verify else None
             packages.carry_out(self.screen, job, change)
             if pyproject:
-                change.write(pyproject[0], pyproject[1].encode())
+                pyproject(change)
             if chosen.maker:
                 with contextlib.suppress(OSError):  # A convenience isn't worth failing for.
                     location.remember(job.target.prefix)
@@ -87,8 +88,8 @@ class InstallRun:
         screens.show_ending(self.screen, job, verification.passed if verification else None)
         return 1 if verification and not verification.passed else 0
 
-    def _advise_uv_project(self, job: Job, plan: Plan) -> tuple[Path, str] | None:
-        """Show the lines that keep `uv sync` from undoing this; return the edited file if it is to be written."""
+    def _advise_uv_project(self, job: Job, plan: Plan) -> Edit | None:
+        """Show the lines that keep `uv sync` from undoing this; return the writing of them, if that is wanted."""
         path = uv_project.find(job.target.prefix.parent)
         if path is None:
             if self.write_pyproject:
@@ -97,4 +98,9 @@ class InstallRun:
         folder = catalogue.of(job.sources).torch_folder(plan.variant) if "+" in plan.packages["torch"] else None
         url, flat = (folder.url, folder.flat) if folder else (None, False)
         screens.show_uv_lines(self.screen, path, uv_project.lines(plan, url, flat=flat), self.write_pyproject)
-        return (path, uv_project.edited(path, plan, url, flat=flat)) if self.write_pyproject else None
+        if not self.write_pyproject:
+            return None
+        # Once now, to refuse a bad file early, and again then, since it may be edited while the install runs.
+        edited = functools.partial(uv_project.edited, path, plan, url, flat=flat)
+        edited()
+        return lambda change: change.write(path, edited().encode())

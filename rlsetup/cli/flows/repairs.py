@@ -11,7 +11,7 @@ from rlsetup.cli.flows import packages
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import downloads
 from rlsetup.cli.screens import fix as fix_screen
-from rlsetup.cli.screens.install import show_job
+from rlsetup.cli.screens.install import show_job, show_warnings
 from rlsetup.diagnosis.examination import Examination, examine
 from rlsetup.diagnosis.findings import Finding
 from rlsetup.diagnosis.remedies import Replan, Require
@@ -124,7 +124,7 @@ class Session:
             prepared = choosing.prepare(target, machine, self.sources(), request)
         if prepared.changes_nothing:
             return None
-        fix_screen.show_plan_warnings(self.screen, prepared.plan)
+        show_warnings(self.screen, prepared.plan.warnings if prepared.plan else ())
         show_job(self.screen, prepared)
         return functools.partial(packages.carry_out, self.screen, prepared)
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rlsetup.builds.model import Plan
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.screens import doctor
 from rlsetup.diagnosis.findings import Finding
-from rlsetup.journal import Change
 from rlsetup.language import N_, _
 from rlsetup.repair.actions import Action, Outcome, describe
 from rlsetup.sources.model import Wheel
 
-_PATHS_SHOWN = 8
 _OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "repaired": (N_("Repaired: the check passes now."), "green"),
     "uncovered": (N_("That fault is gone, and another shows behind it."), "yellow"),
@@ -30,11 +27,6 @@ def show_round(screen: Screen, actions: Sequence[Action]) -> None:
         screen.say(safe(_("Repair:") + " ", "cyan"), describe(action.remedy), indent=2)
 
 
-def show_plan_warnings(screen: Screen, plan: Plan | None) -> None:
-    for warning in plan.warnings if plan else ():
-        screen.say(safe(_("Warning:") + " ", "yellow"), warning, indent=2)
-
-
 def show_opengl_source(screen: Screen, wheel: Wheel) -> None:
     size = f" ({wheel.size / 1e6:.0f} MB)" if wheel.size else ""
     words = _("It is one file out of Qt's wheel {wheel}. Qt itself isn't installed.")
@@ -48,15 +40,6 @@ def show_outcomes(screen: Screen, actions: Sequence[Action]) -> None:
     screen.say()
 
 
-def show_undo(screen: Screen, change: Change) -> None:
-    paths = list(dict.fromkeys(path for step in change.steps for path in step))
-    screen.say(_("Put these back as they were before the last fix:"))
-    for path in paths[:_PATHS_SHOWN]:
-        screen.say(path, indent=2)
-    if len(paths) > _PATHS_SHOWN:
-        screen.say(_("and {count} more").format(count=len(paths) - _PATHS_SHOWN), indent=2)
-
-
 def conclude(
     screen: Screen, findings: Sequence[Finding], actions: Sequence[Action], *, succeeded: bool, undo: Sequence[str]
 ) -> None:
@@ -64,8 +47,13 @@ def conclude(
     doctor.show(screen, findings)
     screen.say()
     changed = any(action.helped for action in actions)
+    remaining = {finding.id for finding in findings if finding.is_problem}
+    unrepaired = sorted(remaining & {action.finding.id for action in actions})
     if not succeeded:
         screen.say(_("Not everything is repaired. What is left is shown above, with its cure."), style="bold red")
+    elif changed and unrepaired:
+        message = _("Some repairs were made, and tested again. Not repaired: {ids}.")
+        screen.say(message.format(ids=", ".join(unrepaired)), style="bold")
     elif changed:
         screen.say(_("Repaired, and tested again."), style="bold green")
     else:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rlsetup import shell
@@ -12,6 +13,8 @@ from rlsetup.cli.screen import Screen, safe
 from rlsetup.install.job import Job
 from rlsetup.language import _
 from rlsetup.target.interpreter import Target
+
+_PATHS_SHOWN = 12
 
 
 def show_plan(screen: Screen, plan: Plan) -> None:
@@ -22,7 +25,7 @@ def show_plan(screen: Screen, plan: Plan) -> None:
     screen.say()
     for reason in plan.reasons:
         screen.say(reason, indent=2)
-    _show_warnings(screen, plan.warnings)
+    show_warnings(screen, plan.warnings)
     screen.say()
 
 
@@ -31,20 +34,35 @@ def show_job(screen: Screen, job: Job) -> None:
         screen.say(_("Everything is installed already."))
         return
     coming = {wheel.name: wheel.version for wheel in job.wheels}
-    for package in job.leaving:
-        old = f"{package.name} {package.version}"
-        if package.name in coming:
-            screen.say(_("Replace {old} with {version}").format(old=old, version=coming[package.name]))
-        else:
-            screen.say(_("Remove {old}").format(old=old))
-    if new := sorted(coming.keys() - {package.name for package in job.leaving}):
-        screen.say(_("Add ({count}): ").format(count=len(new)), safe(", ".join(new), "dim"))
+    show_replacements(screen, [(package.name, package.version) for package in job.leaving], coming)
+    show_paths(screen, _("These edited files will be replaced, after a copy of each is saved:"), job.edits)
+    show_paths(screen, _("These edited files stay as they are:"), job.kept_edits)
     if size := sum(wheel.size or 0 for wheel in job.wheels):
         unknown = any(wheel.size is None for wheel in job.wheels)
         message = _("Size: at least {size:,.0f} MB") if unknown else _("Size: {size:,.0f} MB")
         screen.say(message.format(size=max(size / 1e6, 1)))
-    _show_warnings(screen, job.warnings)
+    show_warnings(screen, job.warnings)
     screen.say()
+
+
+def show_replacements(screen: Screen, going: Collection[tuple[str, str]], coming: Mapping[str, str]) -> None:
+    for name, version in going:
+        if name in coming:
+            screen.say(_("Replace {old} with {version}").format(old=f"{name} {version}", version=coming[name]))
+    if gone := sorted(f"{name} {version}" for name, version in going if name not in coming):
+        screen.say(_("Remove ({count}): ").format(count=len(gone)), ", ".join(gone))
+    if new := sorted(coming.keys() - {name for name, _version in going}):
+        screen.say(_("Add ({count}): ").format(count=len(new)), safe(", ".join(new), "dim"))
+
+
+def show_paths(screen: Screen, heading: str, paths: Sequence[Path]) -> None:
+    if paths:
+        screen.say(heading)
+    for path in paths[:_PATHS_SHOWN]:
+        screen.verbatim(str(shell.nearby(path)), indent=2)
+    if rest := paths[_PATHS_SHOWN:]:
+        folder = shell.nearby(Path(os.path.commonpath(rest)))
+        screen.say(_("and {count} more in {folder}").format(count=len(rest), folder=folder), indent=2)
 
 
 def show_uv_lines(screen: Screen, path: Path, lines: str, writing: bool) -> None:
@@ -108,6 +126,6 @@ def _activation(target: Target) -> str | None:
     return f"$env:Path = '{folder};' + $env:Path"
 
 
-def _show_warnings(screen: Screen, warnings: Iterable[str]) -> None:
+def show_warnings(screen: Screen, warnings: Iterable[str]) -> None:
     for warning in warnings:
         screen.say(safe(_("Warning:") + " ", "yellow"), warning, indent=2)

@@ -33,6 +33,7 @@ def to_change(
         )
     if yes or not screen.can_ask:
         message = _("Nothing was changed: {path} may belong to another project.").format(path=location.shown)
-        raise BadInput(message, _("If it is the one you mean, name it with --python:"), commands=[naming])
+        hint = _("If it is the one you mean, add --python {path}").format(path=location.shown)
+        raise BadInput(message, hint, commands=[naming])
     screen.confirm(_("Is {path} the environment to change?").format(path=location.shown), yes=False)
     return location

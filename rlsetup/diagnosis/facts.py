@@ -69,6 +69,8 @@ class Survey:
     """The variables that name a file that isn't there."""
     shadows: tuple[Shadow, ...] = ()
     leftovers: tuple[Path, ...] = ()
+    upkeep: tuple[Finding, ...] = ()
+    """What has gone stale in the environment's own files: its base Python, its path, or the start-up hook."""
     shell_python: Path | None = None
     """What `python` runs in the user's shell, if that isn't the target."""
     stray_pip: Path | None = None

@@ -67,6 +67,39 @@ class SoftwareOpenGL:
     """Give the environment Mesa's software renderer."""
 
 
+@dataclass(frozen=True)
+class Unhook:
+    """Take these folders and libraries out of the start-up hook."""
+
+    paths: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Rebase:
+    """Give a venv the interpreter `base`, or, without one, a Python of this series that uv fetches."""
+
+    series: str
+    base: Path | None
+
+
+@dataclass(frozen=True)
+class Relocate:
+    """Write a venv's present path into these files."""
+
+    paths: tuple[Path, ...]
+
+
 Remedy = (
-    Replan | Reinstall | Require | AddDllFolder | Preload | SetVariable | SetAside | EscapePathFiles | SoftwareOpenGL
+    Replan
+    | Reinstall
+    | Require
+    | AddDllFolder
+    | Preload
+    | SetVariable
+    | SetAside
+    | EscapePathFiles
+    | SoftwareOpenGL
+    | Unhook
+    | Rebase
+    | Relocate
 )

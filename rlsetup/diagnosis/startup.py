@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 from pathlib import Path
 
-from rlsetup import process, textfiles
+from rlsetup import process
+from rlsetup.diagnosis import base_python
 from rlsetup.diagnosis.areas.verdicts import failure
 from rlsetup.diagnosis.dlls import openmp
 from rlsetup.diagnosis.findings import Finding
 from rlsetup.diagnosis.remedies import EscapePathFiles, SetAside
 from rlsetup.diagnosis.variables import READ_AT_START
-from rlsetup.errors import BadInput
 from rlsetup.language import _
 from rlsetup.target import interpreter
 from rlsetup.target.interpreter import StartFailure
@@ -21,7 +20,6 @@ from rlsetup.target.location import Location
 _DEADLINE_SECONDS = 30
 _START_UP_VARIABLES = (*READ_AT_START, "PYTHONIOENCODING", "PYTHONHASHSEED", "PYTHONUTF8")
 _SITE_FOLDERS = ("Lib/site-packages", "lib/python3*/site-packages")
-_HOME = re.compile(r"^home *= *(.+)$", re.MULTILINE | re.IGNORECASE)
 # What the site module does with one such file, after the venv's own set-up. It reports ordinary errors and goes on.
 _RUN_ONE_FILE = """
 import os, site, sys
@@ -37,11 +35,10 @@ def diagnose(error: StartFailure) -> Finding:
     if name := _variable_to_blame(location):
         summary = _("doesn't start because of {name}={value}").format(name=name, value=os.environ[name])
         return failure("harmful-variable", "python", summary, *evidence, variables=((name, None),), details=said)
-    if home := _vanished_base(location):
-        summary = _("this venv was made from a Python in {folder}, which is gone").format(folder=home)
-        fix = _("Put that Python back, or make a new environment in another folder:")
-        return failure("python-broken", "python", summary, fix=fix, commands=(("rlsetup", "install", "--env", "rl"),))
-    if files := _files_to_blame(location):
+    if not _starts(location, "pass"):
+        if (location.root / "pyvenv.cfg").is_file():
+            return base_python.lost(error)
+    elif files := _files_to_blame(location):
         summary = _("doesn't start because of {files}").format(files=", ".join(map(str, files)))
         fix = _("Python reads this file at every start. Move it away; a .pth file must be plain ASCII to be safe.")
         remedy = EscapePathFiles(files) if "UnicodeDecodeError" in said else SetAside(files)
@@ -60,22 +57,13 @@ def _variable_to_blame(location: Location) -> str | None:
     return None
 
 
-def _vanished_base(location: Location) -> str | None:
-    try:
-        home = _HOME.search(textfiles.read(location.root / "pyvenv.cfg"))
-    except BadInput:
-        return None
-    return home[1] if home and not os.path.isdir(home[1].strip()) else None  # noqa: PTH112 - it never raises
+def _starts(location: Location, *arguments: str | Path) -> bool:
+    # -S leaves out every start-up file, and the working directory is none of the user's.
+    argv = [location.python, "-S", "-c", *arguments]
+    return process.run(argv, deadline=_DEADLINE_SECONDS, cwd=location.python.parent).ok
 
 
 def _files_to_blame(location: Location) -> tuple[Path, ...]:
-    def starts(*arguments: str | Path) -> bool:
-        # -S leaves out every start-up file, and the working directory is none of the user's.
-        argv = [location.python, "-S", "-c", *arguments]
-        return process.run(argv, deadline=_DEADLINE_SECONDS, cwd=location.python.parent).ok
-
-    if not starts("pass"):
-        return ()
     folders = [folder for pattern in _SITE_FOLDERS for folder in location.root.glob(pattern)]
     files = [file for folder in folders for pattern in ("*.pth", "sitecustomize.py") for file in folder.glob(pattern)]
-    return tuple(file for file in sorted(files) if not starts(_RUN_ONE_FILE, file))
+    return tuple(file for file in sorted(files) if not _starts(location, _RUN_ONE_FILE, file))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlsetup import child, journal
 from rlsetup.builds import table
-from rlsetup.diagnosis import neighbours, shadows, variables
+from rlsetup.diagnosis import neighbours, shadows, upkeep, variables
 from rlsetup.diagnosis.facts import Package, Survey
 from rlsetup.errors import BadInput
 from rlsetup.machine import system
@@ -50,6 +50,7 @@ def take(target: Target, folder: Path) -> Survey:
             *shadows.in_folder(folder, target.search_path, around["builtin_modules"]),
         ),
         leftovers=tuple(sorted(target.site_packages.glob("~*"))),
+        upkeep=upkeep.faults(target),
         shell_python=neighbours.shell_python(target),
         stray_pip=neighbours.stray_pip(target),
         pythons_with_torch=() if "torch" in around["origins"] else neighbours.pythons_with_torch(target),

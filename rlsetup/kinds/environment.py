@@ -11,8 +11,26 @@ KINDS: tuple[Kind, ...] = (
             "A start-up file in site-packages stops it, the Python that a venv was made from is gone, or it is older "
             "than 3.8."
         ),
-        N_("Move the file away, or make a new environment with `rlsetup install --env FOLDER`."),
+        N_(
+            "`rlsetup fix` moves the file away, or connects the venv to another Python of its series. Otherwise make a "
+            "new environment with `rlsetup install --env FOLDER`."
+        ),
         signatures=(shows("No Python at '", "No module named 'encodings'", "did not find executable at '*python"),),
+    ),
+    Kind(
+        "venv-moved",
+        N_("The venv was moved, renamed or copied"),
+        N_(
+            "Its launchers, activation scripts and editable installs hold the old path. After a move they are dead; "
+            "in a copy they use and change the original."
+        ),
+        N_("`rlsetup fix` writes the new path into them. Then activate the venv again."),
+    ),
+    Kind(
+        "startup-hook-failed",
+        N_("rlsetup's start-up hook fails"),
+        N_("A folder or a library that an earlier repair registered is gone, or no longer loads."),
+        N_("`rlsetup fix` takes it out of the hook, and repairs anew whatever needed it."),
     ),
     Kind(
         "install-interrupted",

@@ -124,6 +124,12 @@ KINDS = (
         leads_to=("native-crash",),
     ),
     Kind(
+        "software-opengl-unneeded",
+        N_("Software OpenGL is no longer needed"),
+        N_("An earlier repair added it for want of a graphics driver. A driver works now, and is much faster."),
+        N_("`rlsetup fix` removes software OpenGL from the environment."),
+    ),
+    Kind(
         "black-render",
         N_("The picture is black"),
         N_(

@@ -36,6 +36,10 @@ def describe(remedy: Remedy) -> str:
     match remedy:
         case remedies.Replan() | remedies.Reinstall() | remedies.Require():
             return _describe_packages(remedy)
+        case remedies.Rebase() | remedies.Relocate():
+            return _describe_venv(remedy)
+        case remedies.Unhook(paths):
+            return _("Have this Python stop using {paths}").format(paths=_listed(paths))
         case remedies.AddDllFolder(folder):
             return _("Have this Python search {folder} for DLLs").format(folder=folder)
         case remedies.Preload(library):
@@ -64,6 +68,19 @@ def _describe_packages(remedy: remedies.Replan | remedies.Reinstall | remedies.R
             return _("Remove {packages}").format(packages=_listed(remove))
         case remedies.Require(requirements):
             return _("Install {packages}").format(packages=_listed(requirements))
+
+
+def _describe_venv(remedy: remedies.Rebase | remedies.Relocate) -> str:
+    match remedy:
+        case remedies.Rebase(series, None):
+            return _("Have uv fetch Python {series}, and connect this venv to it; its packages stay").format(
+                series=series
+            )
+        case remedies.Rebase(series, base):
+            words = _("Connect this venv to Python {series} at {base}; its packages stay")
+            return words.format(series=series, base=base)
+        case remedies.Relocate(paths):
+            return _("Write the new path into {paths}").format(paths=_listed(path.name for path in paths))
 
 
 def _listed(things: Iterable[object]) -> str:

@@ -1,4 +1,4 @@
-"""The repairs that need no download: the start-up hook, and files inside the environment."""
+"""The repairs that change no package: the start-up hook, and files inside the environment."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from rlsetup.diagnosis.remedies import Remedy
 from rlsetup.errors import Problem
 from rlsetup.journal import Change
 from rlsetup.language import _
+from rlsetup.repair import venvs
 from rlsetup.target import startup
 from rlsetup.target.interpreter import Target
 
@@ -23,6 +24,14 @@ def apply(remedy: Remedy, target: Target | None, change: Change) -> None:
         case remedies.EscapePathFiles(paths):
             for path in paths:
                 change.write(_inside(path, change.prefix), escaped(textfiles.read(path), path.parent))
+        case remedies.Rebase():
+            venvs.rebase(remedy, change)
+        case remedies.Relocate():
+            assert target is not None
+            venvs.relocate(target, change)
+        case remedies.Unhook(paths):
+            assert target is not None
+            _unhook(paths, target, change)
         case _:
             assert target is not None
             settings = _with(remedy, startup.load(target))
@@ -37,10 +46,20 @@ def escaped(path_file: str, folder: Path) -> bytes:
             return line
         if line.startswith(("import ", "import\t")):
             return f"import sys; exec({line!a})"
-        entry = ascii(os.path.normpath(folder / line.rstrip()))
-        return f"import sys; {entry} in sys.path or sys.path.append({entry})"
+        return startup.path_line(os.path.normpath(folder / line.rstrip()))
 
     return "".join(f"{rewritten(line)}\n" for line in path_file.splitlines()).encode("ascii", "backslashreplace")
+
+
+def _unhook(paths: tuple[Path, ...], target: Target, change: Change) -> None:
+    settings, mesa = startup.load(target).without(paths), startup.software_opengl(target)
+    if mesa in paths:
+        settings = settings.without([startup.OPENGL_LIMIT])
+        change.remove(mesa)
+    if settings == startup.Settings():
+        change.remove(startup.hook_path(target))
+    else:
+        change.write(startup.hook_path(target), startup.render(settings, target.prefix))
 
 
 def _with(remedy: Remedy, settings: startup.Settings) -> startup.Settings:

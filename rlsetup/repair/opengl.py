@@ -6,7 +6,6 @@ import os
 import zipfile
 from pathlib import Path
 
-from rlsetup import state
 from rlsetup.diagnosis.remedies import Preload, SetVariable
 from rlsetup.errors import Problem
 from rlsetup.journal import Change
@@ -16,11 +15,11 @@ from rlsetup.repair import local
 from rlsetup.sources import resolver
 from rlsetup.sources.model import Wheel
 from rlsetup.sources.settings import Sources
+from rlsetup.target import startup
 from rlsetup.target.interpreter import Target
 
 _PROJECT = "pyside6-essentials"
 _MEMBER = "PySide6/opengl32sw.dll"
-_VERSION_LIMIT = "MESA_GL_VERSION_OVERRIDE"  # It would hold this Mesa back too.
 
 
 def find(machine: Machine, sources: Sources) -> Wheel:
@@ -35,8 +34,8 @@ def install(wheel: Path, target: Target, change: Change) -> None:
             mesa = archive.read(_MEMBER)
     except (KeyError, zipfile.BadZipFile):
         raise Problem(_("{wheel} holds no software OpenGL.").format(wheel=wheel.name)) from None
-    library = state.folder_in(target.prefix) / "software-opengl" / "opengl32.dll"
+    library = startup.software_opengl(target)
     change.write(library, mesa)
     local.apply(Preload(library), target, change)
-    if _VERSION_LIMIT in os.environ:
-        local.apply(SetVariable(_VERSION_LIMIT, None), target, change)
+    if startup.OPENGL_LIMIT in os.environ:
+        local.apply(SetVariable(startup.OPENGL_LIMIT, None), target, change)

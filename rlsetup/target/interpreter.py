@@ -20,11 +20,12 @@ _CONDA_WINDOWS_FOLDERS = ("", "Library/mingw-w64/bin", "Library/usr/bin", "Libra
 
 
 class StartFailure(Problem):
-    """The interpreter exists but doesn't run."""
+    """The interpreter doesn't run."""
 
     def __init__(self, location: Location, outcome: process.Outcome) -> None:
         message = _("{python} doesn't start as a Python 3.8 or newer.").format(python=location.python)
-        super().__init__(message, outcome.last_words(3), id="python-broken")
+        repair = [["rlsetup", "fix", "--python", str(location.root)]] if location.is_environment else []
+        super().__init__(message, outcome.last_words(3), id="python-broken", commands=repair)
         self.location = location
         self.outcome = outcome
 

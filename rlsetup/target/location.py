@@ -84,7 +84,7 @@ def named(name: str) -> Location:
         if python := interpreter_in(path):
             return Location(python)
         raise BadInput(_("There is no Python in the folder {path}.").format(path=path))
-    if found := path if path.is_file() else shutil.which(name):
+    if found := path if path.is_file() or _lost_by_venv(path) else shutil.which(name):
         return Location(Path(found).absolute())
     raise BadInput(
         _("There is no Python at {path}.").format(path=name),
@@ -93,7 +93,9 @@ def named(name: str) -> Location:
 
 
 def interpreter_in(folder: Path) -> Path | None:
-    return next((folder / name for name in _INTERPRETERS if (folder / name).is_file()), None)
+    """A venv that has lost its interpreter still counts: it must be examined, not passed over for another."""
+    pythons = [folder / name for name in _INTERPRETERS]
+    return next(filter(Path.is_file, pythons), pythons[0] if _lost_by_venv(pythons[0]) else None)
 
 
 def active() -> Location | None:
@@ -144,6 +146,11 @@ def _candidates() -> Iterator[Location]:
         yield Location(python, "remembered")
     if found := on_path():
         yield found
+
+
+def _lost_by_venv(python: Path) -> bool:
+    root = Location(python).root
+    return (python.is_symlink() or python == root / _INTERPRETERS[0]) and (root / "pyvenv.cfg").is_file()
 
 
 def _is_private(root: Path) -> bool:

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import dataclasses
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from rlsetup import state
 from rlsetup.target.interpreter import Target
 
+OPENGL_LIMIT = "MESA_GL_VERSION_OVERRIDE"
+"""It would hold software OpenGL back too, so the hook removes it."""
+
 _HEADING = "# Written by rlsetup. `rlsetup fix --undo` takes it back, and deleting this file switches it off."
 _SETTINGS_MARK = "# settings: "
 
-# Each step stands alone, because a folder that has gone must not cost the others or print an error at every start.
+# Each step stands alone, because a folder that has gone must not cost the others.
 # Libraries wait for the first import that needs them: loading one takes longer than the rest of Python's start.
 _PROGRAM = """\
 import os, sys
 def attempt(step, *arguments):
     try:
         step(*arguments)
-    except Exception:
-        pass
+    except Exception as error:
+        if sys.stderr:
+            sys.stderr.write('rlsetup-startup.pth: %s: %s. Run `rlsetup fix`.\\n' % (arguments[0], error))
 def override(name, value, replaces):
     if name not in os.environ or os.environ[name] in replaces:
         os.environ.pop(name, None) if value is None else os.environ.update({name: value})
@@ -77,6 +82,23 @@ class Settings:
 
     def preloading(self, library: Path) -> Settings:
         return dataclasses.replace(self, libraries=tuple(dict.fromkeys([*self.libraries, library])))
+
+    def without(self, unwanted: Collection[Path | str]) -> Settings:
+        """These settings, less some folders, libraries and variables."""
+        return Settings(
+            tuple(rule for rule in self.variables if rule.name not in unwanted),
+            tuple(folder for folder in self.folders if folder not in unwanted),
+            tuple(library for library in self.libraries if library not in unwanted),
+        )
+
+
+def software_opengl(target: Target) -> Path:
+    return state.folder_in(target.prefix) / "software-opengl" / "opengl32.dll"
+
+
+def path_line(folder: str) -> str:
+    """The line of a .pth file that adds this folder, in ASCII."""
+    return folder if folder.isascii() else f"import sys; {folder!a} in sys.path or sys.path.append({folder!a})"
 
 
 def hook_path(target: Target) -> Path:

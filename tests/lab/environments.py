@@ -8,6 +8,9 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from rlsetup import relocation, state
+from rlsetup.target.interpreter import describe
+from rlsetup.target.location import Location
 from rlsetup.target.packages import distributions
 from tests.lab import cache
 
@@ -71,6 +74,11 @@ class Environment:
             if file.is_file() and not (twin := root / file.relative_to(self.root)).exists():
                 twin.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, twin)
+        if not self.host.uv_platform:  # Or its launchers would run the original.
+            for file, content in relocation.rewritten(describe(Location(copy.python))).items():
+                mode = file.stat().st_mode
+                state.write_whole(file, content)
+                file.chmod(mode)
         return copy
 
     def _uv(self, action, *arguments):

@@ -3,8 +3,12 @@
 import json
 from pathlib import Path
 
+from rlsetup.diagnosis import hook
+from rlsetup.diagnosis.remedies import Unhook
 from rlsetup.repair.local import escaped
 from rlsetup.target import startup
+from rlsetup.target.interpreter import describe
+from rlsetup.target.location import Location
 from rlsetup.target.startup import Override, Settings
 from tests.lab.hosts import CHINESE
 from tests.lab.libraries import described_target, dll
@@ -39,13 +43,14 @@ def test_a_value_that_the_user_chooses_later_is_respected(native):
     assert seen == ["egl", "egl", "osmesa"]
 
 
-def test_steps_that_fail_are_silent_and_spare_the_rest(native):
+def test_steps_that_fail_are_named_and_spare_the_rest(native):
     gone = native.folder / "gone"
     variables = (Override("A=B\0", "x"), Override("MUJOCO_GL", "egl"))
     environment = hooked(native.venv(), Settings(variables, (gone,), (gone / "opengl32.dll",)))
     (environment.site_packages / "glfw.py").touch()
     result = environment.run(f"import glfw, importlib.metadata as m; list(m.distributions()); {BACKEND}")
-    assert (result.status, result.out.strip(), result.err) == (0, "egl", "")
+    assert (result.status, result.out.strip()) == (0, "egl")
+    assert all(part in result.err for part in ("A=B", f"{gone}: ", f"{gone / 'opengl32.dll'}: ", "rlsetup fix"))
 
 
 def test_the_hook_imports_nothing_at_start(native):
@@ -82,3 +87,23 @@ def test_an_escaped_path_file_means_the_same(native):
     (environment.site_packages / "project.pth").write_bytes(escaped(lines, environment.site_packages))
     path, note = json.loads(environment.run("import json, sys; print(json.dumps([sys.path, sys.note]))").out)
     assert (path.count(str(folder)), note) == (1, "好")
+
+
+def test_what_the_hook_can_no_longer_use_is_found_and_dropped(native, cli):
+    environment = native.venv(".venv")
+    target = describe(Location(environment.python))
+    (spoilt := environment.root / "spoilt.dll").write_text("no library")
+    kept = Settings((Override("A", "b"),))
+    settings = kept.searching(native.folder / "gone").preloading(spoilt)
+    startup.hook_path(target).write_bytes(startup.render(settings, target.prefix))
+    fixed = cli("fix", "startup-hook-failed", "--yes").succeeded()
+    assert f"can't use {native.folder / 'gone'}, {spoilt}" in fixed.out
+    assert startup.load(target) == kept
+
+
+def test_a_released_hook_is_read_and_its_failure_is_found(native):
+    environment = native.venv()
+    target = describe(Location(environment.python))
+    startup.hook_path(target).write_bytes(Path(__file__).with_name("released-hook.txt").read_bytes())
+    assert startup.load(target) == Settings(libraries=(startup.software_opengl(target),))
+    assert [finding.remedy for finding in hook.faults(target)] == [Unhook((startup.software_opengl(target),))]

@@ -22,7 +22,7 @@ _NEWEST_PYTHON = (3, 14)  # TorchRL 0.15 has no wheel for a later one.
 
 
 def judge(survey: Survey) -> list[Finding]:
-    checks = (_interruption, _shadows, _pip, _copies, _variables, _certificates, _leftovers, _room)
+    checks = (_interruption, _upkeep, _shadows, _pip, _copies, _variables, _certificates, _leftovers, _room)
     first = unsupported(survey) or _description(survey)
     return [first, *(finding for check in checks for finding in check(survey))]
 
@@ -71,6 +71,10 @@ def _interruption(survey: Survey) -> Iterator[Finding]:
             summary,
             commands=(("rlsetup", "fix", "--python", str(survey.target.python)),),
         )
+
+
+def _upkeep(survey: Survey) -> Iterator[Finding]:
+    yield from (finding for finding in survey.upkeep if finding.area == "python")
 
 
 def _shadows(survey: Survey) -> Iterator[Finding]:

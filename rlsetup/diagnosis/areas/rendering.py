@@ -32,7 +32,8 @@ def judge(facts: Facts) -> list[Finding]:
     if not frames.rendered(facts.trials[Step.OFF_SCREEN]):
         return [as_warning(_off_screen_problem(facts))]
     problems = filter(None, (_task_problem(facts), _window_problem(facts)))
-    return [as_warning(problem) for problem in problems] or [_description(facts)]
+    unneeded = [finding for finding in facts.survey.upkeep if finding.area == "rendering"]
+    return ([as_warning(problem) for problem in problems] or [_description(facts)]) + unneeded
 
 
 def fails_of_glfw(facts: Facts, step: Step) -> bool:

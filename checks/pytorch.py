@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from typing import Callable
+import os
+from typing import Any, Callable
 
 
 def load(note: Callable[..., None]) -> None:
@@ -13,21 +15,19 @@ def load(note: Callable[..., None]) -> None:
 
 
 def cpu(note: Callable[..., None]) -> None:
-    note(gradient_error=_gradient_error("cpu"))
+    _try_layers("cpu", note)
 
 
 def gpu(note: Callable[..., None]) -> None:
-    """`is_available()` is true even for a GPU that the build has no kernels for, so each one has to compute."""
+    """`is_available()` is true even for a GPU that the build has no kernels for, so the card has to compute."""
     import torch
 
     note(arch_list=torch.cuda.get_arch_list())
     torch.cuda.init()  # type: ignore[no-untyped-call]  # Unlike is_available(), this raises the reason.
-    names, errors = [], []
-    for index in range(torch.cuda.device_count()):
-        errors.append(_gradient_error(f"cuda:{index}"))
-        names.append(torch.cuda.get_device_name(index))
-        note(devices=names)
-    note(gradient_error=max(errors, key=lambda error: math.inf if math.isnan(error) else error))
+    note(cards=torch.cuda.device_count())
+    card = int(os.environ["RLSETUP_CARD"])
+    note(name=torch.cuda.get_device_name(card))
+    _try_layers(f"cuda:{card}", note)
 
 
 def numpy_bridge(note: Callable[..., None]) -> None:
@@ -47,7 +47,39 @@ def vision(note: Callable[..., None]) -> None:
     torchvision.ops.nms(torch.tensor([[0.0, 0.0, 1.0, 1.0]]), torch.ones(1), 0.5)
 
 
-def _gradient_error(device: str) -> float:
+def _try_layers(device: str, note: Callable[..., None]) -> None:
+    """Notes the layer that is being tried, and at the end the least exact one. On a GPU, the last two are cuDNN's."""
+    import torch
+
+    torch.manual_seed(0)
+    note(layer="Linear")
+    errors = {"Linear": _linear_error(device)}
+    for layer, shape in ((torch.nn.Conv2d(8, 16, 3), (4, 8, 12, 12)), (torch.nn.LSTM(16, 16), (5, 4, 16))):
+        name = type(layer).__name__
+        note(layer=name)
+        errors[name] = _layer_error(layer, torch.randn(shape), device)
+    worst = max(errors, key=lambda name: math.inf if math.isnan(errors[name]) else errors[name])
+    note(layer=worst, gradient_error=errors[worst])
+
+
+def _layer_error(layer: Any, inputs: Any, device: str) -> float:
+    """How far its output and gradients are from those of the CPU in double precision."""
+    import torch
+
+    expected = _both_passes(copy.deepcopy(layer).double(), inputs.double())
+    actual = _both_passes(layer.to(device), inputs.to(device))
+    errors = [(got.cpu() - wanted).abs().max() / wanted.abs().max() for got, wanted in zip(actual, expected)]
+    return float(torch.stack(errors).max())
+
+
+def _both_passes(layer: Any, inputs: Any) -> list[Any]:
+    output = layer(inputs.requires_grad_())
+    output = output[0] if isinstance(output, tuple) else output
+    output.square().sum().backward()
+    return [output.detach(), inputs.grad, *(weights.grad for weights in layer.parameters())]
+
+
+def _linear_error(device: str) -> float:
     """A forward and a backward pass through one layer, and how far the gradient is from the one that calculus gives."""
     import torch
 

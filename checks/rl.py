@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import Any, Callable
 
-from .tasks import TASK
+from .tasks import task_id
 
 _STEPS = 5
 
@@ -27,7 +27,7 @@ def task_rollout(note: Callable[..., None]) -> None:
     """The whole stack in one process, as a training script has it."""
     from torchrl.envs.libs.gym import GymEnv
 
-    note(steps=_roll_out(GymEnv(TASK)))
+    note(steps=_roll_out(GymEnv(task_id())))
 
 
 def extension(note: Callable[..., None]) -> None:

@@ -1,12 +1,14 @@
-"""Probes of Gymnasium, and of the old gym."""
+"""Probes of Gymnasium and of the old gym, in every generation of their API."""
 
 from __future__ import annotations
 
 import importlib
 import importlib.util
+import re
 from typing import Any, Callable
 
-TASK = "InvertedPendulum-v4"  # The one version that gym 0.26 and every Gymnasium have.
+_MUJOCO_TASK = "InvertedPendulum-v4"  # The one version that gym from 0.24 and every Gymnasium have.
+_CLASSIC_TASK = "CartPole-v1"
 _STEPS = 5
 
 
@@ -16,19 +18,33 @@ def load(note: Callable[..., None]) -> None:
 
 
 def step(note: Callable[..., None]) -> None:
-    task = _library().make(TASK)
-    task.reset(seed=0)
+    task = _library().make(task_id())
+    task.reset()
     for _ in range(_STEPS):
         task.step(task.action_space.sample() * 0)
-    note(task=TASK, steps=_STEPS)
+    note(task=task_id(), steps=_STEPS)
 
 
 def render(note: Callable[..., None]) -> None:
     """Gymnasium has a renderer of its own, which accepts fewer values of MUJOCO_GL than MuJoCo does."""
-    task = _library().make(TASK, render_mode="rgb_array")
-    task.reset(seed=0)
-    note(brightest=int(task.render().max()))
+    if task_id() != _MUJOCO_TASK:
+        return
+    mode_at_make = _release() >= (0, 26)
+    task = _library().make(_MUJOCO_TASK, **({"render_mode": "rgb_array"} if mode_at_make else {}))
+    task.reset()
+    frame = task.render() if mode_at_make else task.render(mode="rgb_array")
+    note(brightest=int(frame.max()))
+
+
+def task_id() -> str:
+    """An earlier gym's MuJoCo tasks all need mujoco-py."""
+    return _MUJOCO_TASK if _release() >= (0, 24) else _CLASSIC_TASK
+
+
+def _release() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", _library().__version__)))
 
 
 def _library() -> Any:
-    return importlib.import_module("gymnasium" if importlib.util.find_spec("gymnasium") else "gym")
+    spec = importlib.util.find_spec("gymnasium")
+    return importlib.import_module("gymnasium" if spec and spec.origin else "gym")

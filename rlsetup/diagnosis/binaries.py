@@ -8,7 +8,7 @@ from rlsetup.diagnosis.dlls import analysis
 from rlsetup.diagnosis.dlls.failure import ImportFailure
 from rlsetup.diagnosis.facts import Survey
 from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.steps import SUBJECTS, Step
+from rlsetup.diagnosis.steps import Step
 from rlsetup.diagnosis.trials import Trial, Trials
 from rlsetup.language import _
 
@@ -19,7 +19,9 @@ _ABOUT_LOADING = ("ImportError", "ModuleNotFoundError", "OSError", "FileNotFound
 
 def analyse(survey: Survey, trials: Trials) -> Iterator[tuple[Step, Finding]]:
     for step, trial in trials.items():
-        if _is_worth_a_look(step, trial) and (finding := analysis.diagnose(survey.target, _as_failure(step, trial))):
+        if _is_worth_a_look(step, trial) and (
+            finding := analysis.diagnose(survey.target, _as_failure(survey.subject(step), trial))
+        ):
             yield step, finding
 
 
@@ -41,13 +43,15 @@ def _is_worth_a_look(step: Step, trial: Trial) -> bool:
         return False
     if step is Step.EXTENSION and "undefined symbol" in trial.message:
         return False  # It says itself that it was built for another torch.
+    if trial.facts.get("layer", "Linear") != "Linear":
+        return True  # The device computes, so it is cuDNN that fails, and cuDNN loads its libraries this late.
     return step not in _NEEDING_HARDWARE or trial.ending == "crashed" or trial.exception in _ABOUT_LOADING
 
 
-def _as_failure(step: Step, trial: Trial) -> ImportFailure:
+def _as_failure(module: str, trial: Trial) -> ImportFailure:
     return ImportFailure(
         area="python",  # The judge that takes the finding up gives it its area and its weight.
-        module=SUBJECTS[step],
+        module=module,
         exception=trial.exception,
         message=trial.message,
         winerror=trial.winerror,

@@ -82,8 +82,8 @@ def regressions(before: Examination, after: Examination) -> tuple[Finding, ...]:
 
     A failure that an earlier one only hid is none of them. Nor is a warning, unless rendering has stopped working.
     """
-    known = {(finding.id, finding.area) for finding in before.findings if finding.is_problem}
-    new = [finding for finding in after.findings if finding.is_problem and (finding.id, finding.area) not in known]
+    known = {(finding.id, finding.area, status) for finding in before.findings for status in (finding.status, "warn")}
+    new = [one for one in after.findings if one.is_problem and (one.id, one.area, one.status) not in known]
     worked = _working_areas(before)
     lost = worked - _working_areas(after)
     # What depends on a failure is skipped, so the failure itself may be in an area that never worked.

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from rlsetup import background
 from rlsetup.diagnosis import frames, steps, variables
 from rlsetup.diagnosis.facts import Survey
 from rlsetup.diagnosis.steps import Step
 from rlsetup.diagnosis.trials import Prober, Trial, Trials
 
 _BACKENDS = {"linux": ("glfw", "egl", "osmesa")}
+_OPTIONAL = ("torchrl", "tensordict")
+_CARDS_AT_ONCE = 2  # Each process takes gigabytes of memory for CUDA's libraries.
 
 
 def with_suspects_tested(prober: Prober, trials: Trials, set_variables: Mapping[str, str]) -> dict[Step, Trial]:
@@ -19,10 +22,17 @@ def with_suspects_tested(prober: Prober, trials: Trials, set_variables: Mapping[
     for step, trial in trials.items():
         # A CPU build can't use a GPU whatever is set, and a second hang isn't worth the wait.
         futile = trial.ending in ("passed", "hung") or (step is Step.GPU and not trials[Step.TORCH].facts.get("cuda"))
-        if not futile:
+        if not futile and trial.missing_module not in _OPTIONAL:
             suspects = [name for name in variables.SUSPECTS.get(step, ()) if name in set_variables]
             tested[step] = replace(trial, cured_without=_culprit(prober, step, suspects))
     return tested
+
+
+def other_cards(prober: Prober, trials: Trials) -> tuple[Trial, ...]:
+    """Each in a process of its own, since a failed kernel spoils the process for CUDA, if it doesn't end it."""
+    count = trials.get(Step.GPU, Trial()).facts.get("cards", 0)
+    tried = background.each(lambda card: replace(prober, card=card).run([Step.GPU]), range(1, count), _CARDS_AT_ONCE)
+    return tuple(trial for one in tried for trial in one.values())
 
 
 def other_backends(prober: Prober, trials: Trials, survey: Survey) -> dict[str, Trial]:

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.steps import Step
+from rlsetup.diagnosis.steps import SUBJECTS, Step
 from rlsetup.diagnosis.trials import Trial, Trials
 from rlsetup.machine.model import Machine
 from rlsetup.target.interpreter import Target
@@ -36,6 +36,19 @@ class Package:
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """A package's requirement that what is installed doesn't meet."""
+
+    dependant: Package
+    name: str
+    specifier: str
+    version: str | None
+    """The installed one, if any."""
+    held_by: Package | None = None
+    """A package that is content with that version, and would be with none that the dependant accepts."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +98,11 @@ class Survey:
         """The copy that gets imported, be it the stable release or the nightly."""
         return next((package for package in self.packages if package.name in (name, f"{name}-nightly")), None)
 
+    def subject(self, step: Step) -> str:
+        """The package that a step tests in this environment."""
+        only_gym = "gym" in self.importable and "gymnasium" not in self.importable
+        return "gym" if only_gym and SUBJECTS[step] == "gymnasium" else SUBJECTS[step]
+
     @property
     def has_display(self) -> bool:
         return self.target.os != "linux" or any(self.variables.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
@@ -101,6 +119,11 @@ class Facts:
     """What a look at the binaries and their RECORDs says about a step."""
     lost_libraries: tuple[Finding, ...] = ()
     """Libraries that are gone, whether or not a step needed them."""
+    other_cards: tuple[Trial, ...] = ()
+    """The GPU step on each card after the first."""
+    unmet: tuple[Unmet, ...] = ()
+    locked: frozenset[str] = frozenset()
+    """The packages that rlsetup's own install put here."""
 
     def passed(self, step: Step) -> bool:
         return step in self.trials and self.trials[step].passed

@@ -9,7 +9,7 @@ from rlsetup import shell
 from rlsetup.diagnosis.remedies import Remedy
 
 Status = Literal["ok", "warn", "fail", "skip"]
-Area = Literal["python", "gpu", "torch", "torchrl", "mujoco", "gymnasium", "rendering"]
+Area = Literal["python", "gpu", "torch", "torchrl", "mujoco", "gymnasium", "rendering", "packages"]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from enum import Enum
 
 
@@ -25,6 +25,10 @@ class Step(Enum):
     GLFW = "rendering.toolkit"
     OFF_SCREEN = "rendering.off_screen"
     WINDOW = "rendering.window"
+    LOG = "outputs.log"
+    PLOT = "outputs.plot"
+    FILM = "outputs.film"
+    SETTINGS = "outputs.settings"
 
 
 NEEDS: Mapping[Step, tuple[Step, ...]] = {
@@ -42,6 +46,8 @@ NEEDS: Mapping[Step, tuple[Step, ...]] = {
     Step.TASK: (Step.GYM, Step.FALL),
     Step.OFF_SCREEN: (Step.FALL,),
     Step.TASK_FRAME: (Step.TASK, Step.OFF_SCREEN),
+    Step.LOG: (Step.NUMPY_BRIDGE,),
+    Step.PLOT: (Step.NUMPY,),
 }
 
 SUBJECTS: Mapping[Step, str] = {
@@ -52,19 +58,33 @@ SUBJECTS: Mapping[Step, str] = {
     Step.TORCHVISION: "torchvision",
     Step.NUMPY: "numpy",
     Step.GLFW: "glfw",
+    Step.LOG: "tensorboard",
+    Step.PLOT: "matplotlib",
+    Step.FILM: "pillow",
+    Step.SETTINGS: "pyyaml",
 }
 """The package that each step tests."""
 
-SLOWNESS: Mapping[Step, int] = {Step.CPU: 2, Step.GPU: 5}
-"""A first kernel loads large libraries and may be compiled, with no sign of progress, so it gets more time."""
+SLOWNESS: Mapping[Step, int] = {Step.CPU: 2, Step.GPU: 5, Step.PLOT: 5}
+"""With no sign of progress, a first kernel loads large libraries, and matplotlib's first import reads every font."""
+
+OUTPUTS = (Step.LOG, Step.PLOT, Step.FILM, Step.SETTINGS)
+"""These are tried only where their package is installed."""
 
 # Each chain is one child process, and the two run side by side. Importing torch takes most of the doctor's time, so it
 # happens once. GPU comes late because a failed kernel spoils the process for CUDA.
 LEARNING = (
     *(Step.TORCH, Step.CPU, Step.NUMPY_BRIDGE, Step.TORCHRL, Step.ROLLOUT, Step.TASK_ROLLOUT),
-    *(Step.EXTENSION, Step.TORCHVISION, Step.GPU),
+    *(Step.EXTENSION, Step.TORCHVISION, Step.GPU, Step.LOG),
 )
-SIMULATION = (Step.NUMPY, Step.MUJOCO, Step.FALL, Step.GLFW, Step.GYM, Step.TASK, Step.OFF_SCREEN, Step.TASK_FRAME)
+SIMULATION = (
+    *(Step.NUMPY, Step.MUJOCO, Step.FALL, Step.GLFW, Step.GYM, Step.TASK, Step.OFF_SCREEN, Step.TASK_FRAME),
+    *(Step.FILM, Step.PLOT, Step.SETTINGS),
+)
+
+
+def worth_trying(chain: Sequence[Step], installed: Container[str]) -> list[Step]:
+    return [step for step in chain if step not in OUTPUTS or SUBJECTS[step] in installed]
 
 
 def leading_to(step: Step) -> list[Step]:

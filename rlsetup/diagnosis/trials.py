@@ -62,6 +62,11 @@ class Trial:
         """Everything that was said, to search for known errors."""
         return "\n".join((*self.warnings, self.traceback, self.message, self.stderr))
 
+    def passed_through(self, module: str) -> bool:
+        """Whether the error or crash came from inside this top-level module, or from failing to find it."""
+        frames = self.traceback or self.stderr
+        return self.missing_module == module or bool(re.search(rf"-packages[\\/]{re.escape(module)}[\\/]", frames))
+
 
 Trials = Mapping[Step, Trial]
 """A step is absent if it wasn't tried."""
@@ -74,6 +79,8 @@ class Prober:
     """The probes' working directory."""
     patience: float = PATIENCE_SECONDS
     stopped: threading.Event = field(default_factory=threading.Event)
+    card: int = 0
+    """The GPU to compute on, in torch's numbering."""
 
     def run(self, steps: Sequence[Step], variables: process.Changes | None = None) -> dict[Step, Trial]:
         """Try these steps in one child, and in a new one whenever a step ends the last."""
@@ -88,7 +95,7 @@ class Prober:
             for step in steps
         ]
         request = {"steps": orders, "scratch": str(self.scratch), "variables": dict(variables)}
-        env = {**self.target.activation(), **variables}
+        env = {**self.target.activation(), **variables, "RLSETUP_CARD": str(self.card)}
         return child.launch(
             self.target.python, "checks.steps", request, deadline=_DEADLINE_SECONDS + self.patience, env=env
         )

@@ -28,6 +28,10 @@ SUSPECTS: Mapping[Step, tuple[str, ...]] = {
     Step.TASK: ("PYTHONWARNINGS",),
     Step.OFF_SCREEN: _RENDERING,
     Step.TASK_FRAME: BACKEND,
+    Step.LOG: ("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION", *READ_AT_START),
+    Step.PLOT: ("MPLBACKEND", *READ_AT_START),
+    Step.FILM: READ_AT_START,
+    Step.SETTINGS: READ_AT_START,
 }
 """When a step fails, it is tried again without those of its suspects that are set."""
 

@@ -34,7 +34,16 @@ KEPLER = replace(LAPTOP, driver="474.30", gpus=(Gpu("GeForce GT 710", (3, 5)),))
 
 def test_each_healthy_area_takes_one_line():
     findings = judge(facts())
-    assert [found.id for found in findings] == ["python", "gpu", "torch", "torchrl", "mujoco", "gymnasium", "rendering"]
+    assert [found.id for found in findings] == [
+        "python",
+        "gpu",
+        "torch",
+        "torchrl",
+        "mujoco",
+        "gymnasium",
+        "rendering",
+        "packages",
+    ]
     assert {found.status for found in findings} == {"ok"}
     assert "pass on GeForce RTX 3060" in findings[2].summary
 
@@ -90,10 +99,37 @@ def test_no_kernels_for_an_old_card():
     assert "6.1" in found.summary and "cu126" in found.fix
 
 
-def test_a_second_card_without_kernels_is_a_warning():
-    trials = {Step.GPU: raised(NO_KERNEL, facts={"arch_list": CUDA_13, "devices": [RTX_3060.name]})}
-    found = only_problem(facts(trials, machine=replace(LAPTOP, gpus=(RTX_3060, GTX_1080))), "no-kernel-image", "warn")
-    assert "GTX 1080" in found.summary and "3060" not in found.summary
+@pytest.mark.parametrize(("position", "status"), [(0, "fail"), (1, "warn")])
+def test_a_card_without_kernels_stops_training_only_if_it_is_the_default(position, status):
+    cards = [passed(gradient_error=0.0, name=RTX_3060.name)]
+    cards.insert(position, raised(NO_KERNEL, facts={"arch_list": CUDA_13, "name": f"NVIDIA {GTX_1080.name}"}))
+    both = facts({Step.GPU: cards[0]}, machine=replace(LAPTOP, gpus=(RTX_3060, GTX_1080)))
+    both = replace(both, other_cards=(cards[1],))
+    found = only_problem(both, "no-kernel-image", status)
+    assert f"cuda:{position}" in found.summary and "GTX 1080" in found.summary and "3060" not in found.summary
+    assert judge(both)[2].summary.endswith(f"pass on cuda:{1 - position} (GeForce RTX 3060)")
+
+
+def test_one_cards_lack_of_kernels_is_not_blamed_for_anothers_failure():
+    full = raised(
+        "RuntimeError: CUDA error: out of memory", NO_KERNEL, facts={"arch_list": CUDA_13, "name": RTX_3060.name}
+    )
+    old = raised(NO_KERNEL, facts={"arch_list": CUDA_13, "name": GTX_1080.name})
+    both = replace(facts({Step.GPU: full}, machine=replace(LAPTOP, gpus=(RTX_3060, GTX_1080))), other_cards=(old,))
+    assert [found.id for found in problems(both)] == ["cuda-out-of-memory", "no-kernel-image"]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "cuDNN error: CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH",
+        "GET was unable to find an engine to execute this computation",
+        "cuDNN version incompatibility: PyTorch was compiled against (9, 10, 2)",
+    ],
+)
+def test_a_broken_cudnn_fails(error):
+    trials = {Step.GPU: raised(f"RuntimeError: {error}", facts={"layer": "Conv2d"})}
+    assert "nn.Conv2d" in words(only_problem(facts(trials), "cuda-library-failed"))
 
 
 def test_an_old_driver_comes_with_cudas_three_versions():
@@ -112,7 +148,7 @@ def test_a_variable_that_breaks_cuda():
 
 @pytest.mark.parametrize("error", [0.5, float("nan")])
 def test_a_kernel_that_runs_but_gives_wrong_numbers_fails(error):
-    only_problem(facts({Step.GPU: passed(gradient_error=error, devices=["GPU"])}), "probe-failed")
+    only_problem(facts({Step.GPU: passed(gradient_error=error, name="GPU")}), "probe-failed")
 
 
 @pytest.mark.parametrize(

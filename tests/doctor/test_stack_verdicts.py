@@ -36,20 +36,36 @@ def test_all_that_is_missing_is_one_failure_which_says_where_torch_is():
         without=("torch", "torchrl", "tensordict", "mujoco", "gymnasium"), pythons_with_torch=(Path("other"),)
     )
     found = only_problem(empty, "torch-missing")
-    assert "torch, torchrl, tensordict, mujoco, gymnasium" in found.summary and "other" in found.evidence[0]
+    assert "torch, mujoco, gymnasium" in found.summary and "other" in found.evidence[0]
+
+
+@pytest.mark.parametrize("without", [["torchrl"], ["torchrl", "tensordict"]])
+def test_torchrl_is_needed_only_where_rlsetup_installed_it(without):
+    absent = facts({Step.TORCHRL: raised("ModuleNotFoundError: no", missing_module=without[-1])}, without=without)
+    assert not problems(absent)
+    assert only_problem(replace(absent, locked=frozenset(without)), "torch-missing").remedy == Replan(tuple(without))
+
+
+def test_the_repair_of_another_absence_leaves_torchrl_out():
+    found = only_problem(facts(without=["torchrl", "tensordict", "gymnasium"]), "torch-missing")
+    assert found.remedy == Replan(("gymnasium",))
+
+
+def test_a_torchrl_without_tensordict_is_broken():
+    assert "tensordict" in only_problem(facts(without=["tensordict"]), "torch-missing").summary
 
 
 def test_a_crash_is_one_failure_and_what_needs_torch_says_so():
     broken = facts({Step.TORCH: CRASH})
     assert "0xC0000005" in only_problem(broken, "native-crash").summary
-    assert skipped(broken) == {"torchrl": "needs a working PyTorch"}
+    assert skipped(broken) == dict.fromkeys(["torchrl", "packages"], "needs a working PyTorch")
 
 
 def test_one_old_runtime_under_two_packages_is_one_failure():
     runtime = Finding("vc-runtime-old", "python", "fail", "msvcp140.dll: too old", fix="Install it.")
     broken = facts({Step.TORCH: CRASH, Step.MUJOCO: CRASH}, analyses={Step.TORCH: runtime, Step.MUJOCO: runtime})
     assert only_problem(broken, "vc-runtime-old").area == "torch"
-    assert set(skipped(broken)) == {"torchrl", "mujoco", "gymnasium", "rendering"}
+    assert set(skipped(broken)) == {"torchrl", "mujoco", "gymnasium", "rendering", "packages"}
 
 
 def test_two_unrelated_faults_are_two_failures():
@@ -156,6 +172,20 @@ def test_old_gym_fails_alone_and_warns_beside_gymnasium(version, id):
     assert only_problem(facts(add=gym), id, "warn").remedy is None
 
 
+@pytest.mark.parametrize(
+    ("trial", "id", "remedy"),
+    [
+        (raised("AttributeError: module 'numpy' has no attribute 'bool8'"), "gym-numpy2", Require(("numpy<2",))),
+        (raised("AttributeError: module 'mujoco' has no attribute 'x'"), "mujoco-api-changed", Require(("mujoco<3",))),
+        (CRASH, "native-crash", Reinstall(("gym",))),
+    ],
+)
+def test_a_failure_of_old_gym_names_gym_and_brings_no_gymnasium(trial, id, remedy):
+    broken = facts({Step.TASK: trial, **NO_TASK}, add=[package("gym", "0.25.2")], without=["gymnasium"])
+    found = only_problem(broken, id)
+    assert "gym 0.25.2" in found.summary and found.remedy == remedy
+
+
 def test_what_works_but_is_past_its_time_is_a_warning():
     only_problem(facts(add=[package("gym", "0.26.2"), package("numpy", "1.26.4")]), "gym-unmaintained", "warn")
     only_problem(facts(add=[package("mujoco_py", "2.1.2")]), "mujoco-py-legacy", "warn")
@@ -187,9 +217,21 @@ def test_physics_that_runs_but_is_wrong(metres):
         ({Step.MUJOCO: CRASH}, {Step.TASK: CRASH}, []),
         ({Step.MUJOCO: CRASH}, {Step.TORCHRL: CRASH}, ["native-crash"]),
         ({}, {Step.EXTENSION: CRASH}, []),
+        ({}, {Step.LOG: CRASH}, ["native-crash"]),
+        ({Step.TORCH: CRASH}, {Step.LOG: CRASH}, []),
         ({}, {Step.OFF_SCREEN: picture([BLACK] * 4)}, ["black-render"]),
     ],
-    ids=["healthy", "broke", "still-broken", "was-hidden", "traded", "only-a-warning", "stopped-rendering"],
+    ids=[
+        "healthy",
+        "broke",
+        "still-broken",
+        "was-hidden",
+        "traded",
+        "only-a-warning",
+        "stopped-logging",
+        "log-was-hidden",
+        "stopped-rendering",
+    ],
 )
 def test_a_regression_is_what_worked_before_and_does_not_now(before, after, ids):
     earlier, later = (Examination(LAPTOP, WINDOWS, tuple(judge(facts(trials)))) for trials in (before, after))

@@ -32,6 +32,10 @@ _VERSIONS = {
     "gymnasium": "1.4.0",
     "glfw": "2.11.1",
     "numpy": "2.4.6",
+    "tensorboard": "2.22.0",
+    "matplotlib": "3.11.2",
+    "pillow": "13.0.0",
+    "pyyaml": "6.0.5",
 }
 
 
@@ -95,7 +99,7 @@ def _healthy_trials():
         **dict.fromkeys(Step, Trial()),
         Step.TORCH: passed(version="2.14.1+cu130", cuda="13.0"),
         Step.CPU: passed(gradient_error=0.0),
-        Step.GPU: passed(gradient_error=1e-6, devices=[RTX_3060.name]),
+        Step.GPU: passed(gradient_error=1e-6, name=RTX_3060.name),
         Step.ROLLOUT: passed(steps=5),
         Step.MUJOCO: passed(version="4.2.0"),
         Step.FALL: passed(steps=100, seconds=0.2, metres=0.198),

@@ -29,6 +29,7 @@ _TITLES: dict[Area, str] = {
     "mujoco": "MuJoCo",
     "gymnasium": "Gymnasium",
     "rendering": N_("Rendering"),
+    "packages": N_("Packages"),
 }
 _TITLE_WIDTH = 10
 _PROSE, _CODE = 7, 11

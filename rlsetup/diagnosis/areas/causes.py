@@ -9,11 +9,12 @@ from packaging.utils import canonicalize_name
 
 from rlsetup import redaction
 from rlsetup.diagnosis import variables
+from rlsetup.diagnosis.areas import requirements
 from rlsetup.diagnosis.areas.verdicts import failure, skipped
 from rlsetup.diagnosis.facts import Facts, Survey
 from rlsetup.diagnosis.findings import Area, Finding
 from rlsetup.diagnosis.remedies import Reinstall, Require, SetVariable
-from rlsetup.diagnosis.steps import SUBJECTS, Step
+from rlsetup.diagnosis.steps import Step
 from rlsetup.diagnosis.trials import Trial
 from rlsetup.kinds import catalogue
 from rlsetup.language import _
@@ -41,11 +42,12 @@ def of(facts: Facts, step: Step, area: Area) -> Finding:
     if shadow := shadow_behind(facts.survey, step, trial):
         return skipped(area, shadow)
     finding = (
-        _hang(step, trial, area)
+        _hang(facts.survey.subject(step), trial, area)
         or _variable(facts, step, area)
         or facts.analyses.get(step)
-        or _missing_dependency(facts.survey, trial, area)
+        or _missing_dependency(facts, step, area)
         or numpy_abi(facts, step, area)
+        or _unmet_requirement(facts, step, area)
         or _unexplained(facts.survey, step, trial, area)
     )
     return replace(finding, area=area, details=finding.details or details(trial))
@@ -58,16 +60,10 @@ def shadow_behind(survey: Survey, step: Step, trial: Trial) -> str | None:
         (
             s.module
             for s in hidden
-            if s.module == SUBJECTS[step] or f"'{s.module}" in trial.message or str(s.path) in trial.text
+            if s.module == survey.subject(step) or f"'{s.module}" in trial.message or str(s.path) in trial.text
         ),
         None,
     )
-
-
-def passed_through(module: str, trial: Trial) -> bool:
-    """Whether the error or crash came from inside this top-level module, or from failing to find it."""
-    frames = trial.traceback or trial.stderr
-    return trial.missing_module == module or bool(re.search(rf"-packages[\\/]{module}[\\/]", frames))
 
 
 def error_line(trial: Trial) -> str:
@@ -90,16 +86,16 @@ def numpy_abi(facts: Facts, step: Step, area: Area) -> Finding | None:
     trial, numpy = facts.trials[step], facts.survey.package("numpy")
     if not (numpy and _NUMPY_ABI.search(trial.text)):
         return None
-    subject = facts.survey.package(SUBJECTS[step]) or SUBJECTS[step]
+    subject = facts.survey.package(facts.survey.subject(step)) or facts.survey.subject(step)
     summary = _("{package} was built for another NumPy than {version}").format(package=subject, version=numpy.version)
     wanted = "numpy<2" if numpy.release >= (2,) else "numpy>=1.26"
     return failure("numpy-abi", area, summary, error_line(trial), remedy=Require((wanted,)), details=details(trial))
 
 
-def _hang(step: Step, trial: Trial, area: Area) -> Finding | None:
+def _hang(package: str, trial: Trial, area: Area) -> Finding | None:
     if trial.ending != "hung":
         return None
-    return failure("probe-timeout", area, _("{package} hangs").format(package=SUBJECTS[step]), error_line(trial))
+    return failure("probe-timeout", area, _("{package} hangs").format(package=package), error_line(trial))
 
 
 def _variable(facts: Facts, step: Step, area: Area) -> Finding | None:
@@ -114,13 +110,14 @@ def _variable(facts: Facts, step: Step, area: Area) -> Finding | None:
         evidence = (*analysis.evidence, setting, proof)
         fix = _("Remove the variable:")
         return replace(analysis, evidence=evidence, fix=fix, commands=(), variables=((name, None),), remedy=remedy)
-    summary = _("{package} fails because of {setting}").format(package=SUBJECTS[step], setting=setting)
+    summary = _("{package} fails because of {setting}").format(package=facts.survey.subject(step), setting=setting)
     return failure(
         "harmful-variable", area, summary, error_line(trial), proof, variables=((name, None),), remedy=remedy
     )
 
 
-def _missing_dependency(survey: Survey, trial: Trial, area: Area) -> Finding | None:
+def _missing_dependency(facts: Facts, step: Step, area: Area) -> Finding | None:
+    survey, trial = facts.survey, facts.trials[step]
     module = trial.missing_module
     if not module or "." in module:
         return None
@@ -132,12 +129,19 @@ def _missing_dependency(survey: Survey, trial: Trial, area: Area) -> Finding | N
     wanted = _PROVIDERS.get(module) or next(fitting, None)
     installed = survey.package(canonicalize_name(wanted if module in _PROVIDERS and wanted else module))
     remedy = Reinstall((installed.name,)) if installed else Require((wanted,)) if wanted else None
+    if not remedy and (absent := [unmet for unmet in requirements.behind(facts, step) if not unmet.version]):
+        remedy = requirements.cure(absent)
     summary = _("needs the module {module}, which is missing").format(module=module)
     return failure("dependency-missing", area, summary, error_line(trial), remedy=remedy)
 
 
+def _unmet_requirement(facts: Facts, step: Step, area: Area) -> Finding | None:
+    unmet = requirements.behind(facts, step)
+    return requirements.as_failure(unmet, area, error_line(facts.trials[step])) if unmet else None
+
+
 def _unexplained(survey: Survey, step: Step, trial: Trial, area: Area) -> Finding:
-    name = SUBJECTS[step]
+    name = survey.subject(step)
     package = survey.package(name)
     remedy = Reinstall((package.name,)) if package else None
     if trial.ending == "raised":

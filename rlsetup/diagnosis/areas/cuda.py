@@ -21,21 +21,23 @@ _NOT_VISIBLE = re.compile(
     r"no NVIDIA driver|No CUDA GPUs|no CUDA-capable device|CUDA unknown error|invalid device ordinal"
     r"|cudaGetDeviceCount|driver initialization failed|busy or unavailable|not compiled with CUDA"
 )
-_LIBRARY = re.compile(r"CUBLAS_STATUS_|CUDNN_STATUS_")
+_LIBRARY = re.compile(r"CUBLAS_STATUS_|cudnn|unable to find an engine", re.IGNORECASE)
 
 
 def judge_build(
-    version: str, cuda: str | None, arch_list: Sequence[str], error: str, machine: Machine
+    version: str, cuda: str | None, arch_list: Sequence[str], error: str, machine: Machine, card: str | None = None
 ) -> Finding | None:
     """The finding for a torch that didn't compute on this machine's GPU; None if these facts don't explain it.
 
     `cuda` is `torch.version.cuda`, `arch_list` is `torch.cuda.get_arch_list()`, and `error` is all that torch said.
+    `card` is the name of the one that failed, where that is known.
     """
     if cuda is None:
         gpus = ", ".join(gpu.name for gpu in machine.gpus)
         summary = _("{version} is a CPU build, and can't use {gpus}").format(version=version, gpus=gpus)
         return _with_better_build(failure("torch-cpu-build", "torch", summary), machine) if gpus else None
-    misfit = _old_driver(version, cuda, error, machine) or _no_kernels(version, cuda, arch_list, error, machine)
+    tried = replace(machine, gpus=tuple(gpu for gpu in machine.gpus if card and gpu.name in card) or machine.gpus)
+    misfit = _old_driver(version, cuda, error, machine) or _no_kernels(version, cuda, arch_list, error, tried)
     if misfit:
         return _with_better_build(misfit, machine)
     said = error.strip().rpartition("\n")[2]

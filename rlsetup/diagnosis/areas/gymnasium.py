@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,13 +11,15 @@ from rlsetup.diagnosis.areas import causes, mujoco, rendering
 from rlsetup.diagnosis.areas.verdicts import as_warning, failure, healthy, skipped, warning
 from rlsetup.diagnosis.facts import Facts, Survey
 from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.remedies import Replan, Require
+from rlsetup.diagnosis.remedies import Remedy, Replan, Require
 from rlsetup.diagnosis.steps import Step
 from rlsetup.language import _
 
 _LAST_UNBUILDABLE_GYM = (0, 21)
 _FIRST_MODERN_GYM = (0, 26)
 _LAST_PYTHON_OF_NUMPY_1 = (3, 12)
+_LAST_PYTHON_OF_MUJOCO_2 = (3, 11)
+_REMOVED_FROM_NUMPY = re.compile(r"numpy|\bnp\.", re.IGNORECASE)
 _SUCCESSOR = Require(("gymnasium[mujoco]",))
 
 
@@ -51,18 +54,28 @@ def _failure(facts: Facts, step: Step) -> Finding:
     general = causes.of(facts, step, "gymnasium")
     if general.id != "probe-failed":
         return general
-    if "gymnasium" not in facts.survey.importable and (old := _old_gym(facts.survey)):
-        return replace(old, evidence=general.evidence, details=general.details)
     if "mujoco._" in trial.message or "module 'mujoco' has no attribute" in trial.message:
-        summary = _("this release was written for another MuJoCo")
+        library = facts.survey.package(facts.survey.subject(step)) or facts.survey.subject(step)
+        summary = _("{library} was written for another MuJoCo").format(library=library)
         return failure(
-            "mujoco-api-changed", "gymnasium", summary, *general.evidence, remedy=Replan(("gymnasium", "mujoco"))
+            "mujoco-api-changed", "gymnasium", summary, *general.evidence, remedy=_fitting_pair(facts.survey)
         )
+    if facts.survey.subject(step) == "gym":
+        of_numpy = _gym_numpy2(facts.survey) if _REMOVED_FROM_NUMPY.search(trial.message) else None
+        if old := of_numpy or _old_gym(facts.survey):
+            return replace(old, evidence=general.evidence, details=general.details)
     return general
 
 
+def _fitting_pair(survey: Survey) -> Remedy | None:
+    """gym gets no more releases, and Gymnasium beside it would cure no script that imports gym."""
+    if survey.subject(Step.TASK) == "gymnasium":
+        return Replan(("gymnasium", "mujoco"))
+    return Require(("mujoco<3",)) if pairs.series(survey.target.version) <= _LAST_PYTHON_OF_MUJOCO_2 else None
+
+
 def _old_gym(survey: Survey) -> Finding | None:
-    gym, numpy = survey.package("gym"), survey.package("numpy")
+    gym = survey.package("gym")
     if gym and gym.release < _FIRST_MODERN_GYM:
         id = "gym-legacy-install" if gym.release[:2] <= _LAST_UNBUILDABLE_GYM else "gym-unmaintained"
         return failure(
@@ -71,6 +84,11 @@ def _old_gym(survey: Survey) -> Finding | None:
             _("{gym} is too old for today's MuJoCo tasks and scripts").format(gym=gym),
             remedy=_SUCCESSOR,
         )
+    return _gym_numpy2(survey)
+
+
+def _gym_numpy2(survey: Survey) -> Finding | None:
+    gym, numpy = survey.package("gym"), survey.package("numpy")
     if gym and numpy and numpy.release >= (2,):
         summary = _("{gym} doesn't work with {numpy}").format(gym=gym, numpy=numpy)
         has_wheels = pairs.series(survey.target.version) <= _LAST_PYTHON_OF_NUMPY_1
@@ -82,9 +100,10 @@ def _viewer(facts: Facts) -> Iterator[Finding]:
     """The fault shows only in a window, in one case only at a mouse drag, so it is told from the versions."""
     survey = facts.survey
     library, engine = survey.package("gymnasium") or survey.package("gym"), survey.package("mujoco")
-    if facts.passed(Step.TASK) and library and engine and not pairs.viewer_works(library.version, engine.version):
+    in_mujoco = facts.passed(Step.TASK) and "Pendulum" in facts.trials[Step.TASK].facts["task"]
+    if in_mujoco and library and engine and not pairs.viewer_works(library.version, engine.version):
         summary = _('render_mode="human" crashes with {library} and {mujoco}').format(library=library, mujoco=engine)
-        remedy = Replan(("gymnasium", "mujoco"))
+        remedy = _fitting_pair(survey)
         yield warning(
             "mujoco-api-changed", "gymnasium", summary, _("Training and off-screen frames work."), remedy=remedy
         )

@@ -12,44 +12,86 @@ from rlsetup.diagnosis.facts import Facts, Package, Survey
 from rlsetup.diagnosis.findings import Finding
 from rlsetup.diagnosis.remedies import Reinstall, Replan
 from rlsetup.diagnosis.steps import Step
+from rlsetup.diagnosis.trials import Trial
 from rlsetup.language import _
 
-_TOLERANCE = 1e-2  # TF32, which some GPUs use for matrix products, keeps three digits.
+_TOLERANCE = 1e-2  # TF32, which some GPUs use for matrix products and in cuDNN, keeps three digits.
 
 
 def judge(facts: Facts) -> list[Finding]:
     if step := facts.first_failed(Step.TORCH, Step.CPU):
-        through_numpy = facts.failed(Step.NUMPY) and causes.passed_through("numpy", facts.trials[step])
-        return [skipped("torch", "NumPy") if through_numpy else causes.of(facts, step, "torch")]
-    return [_wrong_numbers(facts) or _device(facts), *_numpy(facts), *_companions(facts)]
+        through_numpy = facts.failed(Step.NUMPY) and facts.trials[step].passed_through("numpy")
+        return [
+            skipped("torch", "NumPy")
+            if through_numpy
+            else _in_layer(causes.of(facts, step, "torch"), facts.trials[step])
+        ]
+    return [*_devices(facts), *_numpy(facts), *_companions(facts)]
 
 
-def _device(facts: Facts) -> Finding:
-    survey, machine, trial = facts.survey, facts.machine, facts.trials[Step.GPU]
-    version, built_for = _version(facts), facts.trials[Step.TORCH].facts.get("cuda")
-    working = trial.facts.get("devices", [])
-    if trial.passed:
-        return _runs_on(facts, ", ".join(working))
-    unknown = machine.driver_state == "failed"
+def _devices(facts: Facts) -> list[Finding]:
+    """One line for all the cards that compute, and one for each that doesn't."""
+    if wrong := _wrong_numbers(facts, facts.trials[Step.CPU]):
+        return [wrong]
+    cards = (facts.trials[Step.GPU], *facts.other_cards)
+    if not any(trial.passed for trial in cards) and _no_gpu_expected(facts):
+        return [_runs_on(facts, _("the CPU"))]
+    working, problems = [], []
+    for index, trial in enumerate(cards):
+        name = trial.facts.get("name", "GPU")
+        label = f"cuda:{index} ({name})" if facts.other_cards else name
+        problem = _card_problem(facts, trial, is_default=index == 0)
+        if problem is None:
+            working.append(label)
+        else:
+            problems.append(replace(problem, summary=f"{label}: {problem.summary}") if facts.other_cards else problem)
+    return [_runs_on(facts, ", ".join(working)), *problems] if working else problems
+
+
+def _no_gpu_expected(facts: Facts) -> bool:
+    survey, machine = facts.survey, facts.machine
+    if "layer" in facts.trials[Step.GPU].facts and not machine.gpus:
+        return False  # torch has found one itself, be it another vendor's.
     # The GPU's own line tells of a GPU that no build could see.
-    if gpu.out_of_reach(survey, machine) or not (machine.gpus or unknown) or (unknown and not built_for):
-        return _runs_on(facts, _("the CPU"))
-    said = "\n".join((*trial.warnings, trial.message, causes.error_line(trial)))
-    finding = (
-        None
-        if trial.cured_without
-        else cuda.judge_build(version, built_for, trial.facts.get("arch_list", ()), said, machine)
-    )
-    finding = finding or causes.of(facts, Step.GPU, "torch")
-    if built_for:
+    if gpu.out_of_reach(survey, machine):
+        return True
+    return not _built_for(facts) if machine.driver_state == "failed" else not machine.gpus
+
+
+def _card_problem(facts: Facts, trial: Trial, *, is_default: bool) -> Finding | None:
+    """Scripts train on the first card unless they are told otherwise, so only its failure stops training."""
+    if trial.passed:
+        return _wrong_numbers(facts, trial)
+    survey, own = facts.survey, replace(facts, trials={**facts.trials, Step.GPU: trial})
+    finding = _in_layer(_card_failure(own if is_default else replace(own, analyses={})), trial)
+    if _built_for(facts):
         finding = replace(finding, details=causes.details(trial))
-    finding = replace(finding, evidence=(*finding.evidence, *gpu.cuda_versions(survey, machine)))
+    finding = replace(finding, evidence=(*finding.evidence, *gpu.cuda_versions(survey, facts.machine)))
     if survey.cpu_chosen:
         return _as_chosen(finding, survey)
-    if working:
-        note = _("It does run on {devices}.").format(devices=", ".join(working))
-        return as_warning(replace(finding, evidence=(note, *finding.evidence), remedy=None))
+    if not is_default:
+        return as_warning(replace(finding, remedy=None))
     return _as_replaced(finding, survey) if finding.id == "torch-cpu-build" else finding
+
+
+def _card_failure(facts: Facts) -> Finding:
+    trial, general = facts.trials[Step.GPU], causes.of(facts, Step.GPU, "torch")
+    in_cudnn = trial.facts.get("layer", "Linear") != "Linear"
+    if trial.cured_without or (in_cudnn and general.id != "probe-failed"):
+        return general
+    # torch's warnings are about all the cards at once.
+    said = "\n".join((*(() if facts.other_cards else trial.warnings), trial.message, causes.error_line(trial)))
+    build = (_version(facts), _built_for(facts), trial.facts.get("arch_list", ()))
+    if not _built_for(facts) and general.id in ("probe-failed", "native-crash"):
+        general = replace(general, remedy=None)  # Another vendor's build, which no source of ours has.
+    return cuda.judge_build(*build, said, facts.machine, trial.facts.get("name")) or general
+
+
+def _in_layer(finding: Finding, trial: Trial) -> Finding:
+    if (layer := trial.facts.get("layer", "Linear")) == "Linear":
+        return finding
+    where = _("A matrix product works; it is nn.{layer} that fails. On a GPU, cuDNN computes that.").format(layer=layer)
+    return replace(finding, evidence=(where, *finding.evidence))
 
 
 def _runs_on(facts: Facts, device: str) -> Finding:
@@ -76,14 +118,13 @@ def _as_replaced(finding: Finding, survey: Survey) -> Finding:
     return replace(replaced, status=finding.status, remedy=finding.remedy)
 
 
-def _wrong_numbers(facts: Facts) -> Finding | None:
-    for step in filter(facts.passed, (Step.CPU, Step.GPU)):
-        error = facts.trials[step].facts["gradient_error"]
-        if not error <= _TOLERANCE:  # NaN is never within it.
-            summary = _("{version} computes wrong gradients").format(version=_version(facts))
-            measured = _("The relative error is {error:.3g}.").format(error=error)
-            return failure("probe-failed", "torch", summary, measured, remedy=Reinstall(("torch",)))
-    return None
+def _wrong_numbers(facts: Facts, trial: Trial) -> Finding | None:
+    error = trial.facts["gradient_error"]
+    if error <= _TOLERANCE:  # NaN is never within it.
+        return None
+    summary = _("{version} computes wrong gradients").format(version=_version(facts))
+    measured = _("The relative error is {error:.3g}.").format(error=error)
+    return _in_layer(failure("probe-failed", "torch", summary, measured, remedy=Reinstall(("torch",))), trial)
 
 
 def _numpy(facts: Facts) -> Iterator[Finding]:
@@ -125,3 +166,7 @@ def _misfit(companion: Package, torch: str) -> str:
 
 def _version(facts: Facts) -> str:
     return str(facts.trials[Step.TORCH].facts["version"])
+
+
+def _built_for(facts: Facts) -> str | None:
+    return facts.trials[Step.TORCH].facts.get("cuda")

@@ -1,19 +1,19 @@
-"""The verdict on the five areas that the probes test, with one failure for each root cause."""
+"""The verdict on the areas that the probes test, with one failure for each root cause."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from rlsetup.diagnosis.areas import gymnasium, mujoco, python, pytorch, rendering, torchrl
+from rlsetup.diagnosis.areas import gymnasium, mujoco, packages, python, pytorch, rendering, requirements, torchrl
 from rlsetup.diagnosis.areas.verdicts import as_warning, failure, skipped
 from rlsetup.diagnosis.facts import Facts, Survey
 from rlsetup.diagnosis.findings import Area, Finding
 from rlsetup.diagnosis.remedies import Replan
 from rlsetup.language import _
 
-AREAS: tuple[Area, ...] = ("torch", "torchrl", "mujoco", "gymnasium", "rendering")
+AREAS: tuple[Area, ...] = ("torch", "torchrl", "mujoco", "gymnasium", "rendering", "packages")
 
-_JUDGES = (pytorch.judge, torchrl.judge, mujoco.judge, gymnasium.judge, rendering.judge)
+_JUDGES = (pytorch.judge, torchrl.judge, mujoco.judge, gymnasium.judge, rendering.judge, packages.judge)
 _REQUIRED: dict[str, Area] = {
     "torch": "torch",
     "torchrl": "torchrl",
@@ -32,7 +32,8 @@ def judge(facts: Facts) -> list[Finding]:
     if facts.survey.interrupted:
         reason = _("needs the interrupted change to be put right first")
         return [_consequence(finding, reason) if finding.status == "fail" else finding for finding in findings]
-    return _with_lost_libraries(facts, list(_one_for_each_cause(findings)))
+    distinct = _with_lost_libraries(facts, list(_one_for_each_cause(findings)))
+    return [*distinct, *requirements.others(facts, distinct)]
 
 
 def without_python() -> list[Finding]:
@@ -41,16 +42,20 @@ def without_python() -> list[Finding]:
 
 def _with_absences(facts: Facts) -> Iterator[Finding]:
     missing = _missing(facts.survey)
+    # TorchRL is one library among many, so only an environment that has it, or got it from rlsetup, needs it.
+    without_torchrl = "torchrl" in missing and not facts.locked & {"torchrl", "torchrl-nightly"}
+    missing = [name for name in missing if not (without_torchrl and _REQUIRED[name] == "torchrl")]
     for area, judge_area in zip(AREAS, _JUDGES, strict=True):
         absent = [name for name in missing if _REQUIRED[name] == area]
-        if not absent:
+        if area == "torchrl" and without_torchrl:
+            yield Finding(area, area, "skip", _("not installed, and optional: {names}").format(names="torchrl"))
+        elif not absent:
             yield from judge_area(facts)
-            continue
-        if absent[0] == missing[0]:
+        elif absent[0] == missing[0]:
             yield _not_installed(facts.survey, area, missing)
         else:
             yield Finding(area, area, "skip", _("{names} isn't installed either").format(names=absent[0]))
-        if area == "mujoco":
+        if absent and area == "mujoco":
             yield from mujoco.old_bindings(facts.survey)
 
 
@@ -78,7 +83,7 @@ def _not_installed(survey: Survey, area: Area, missing: list[str]) -> Finding:
         *others,
         fix=fix if others else _("To install the builds that fit this computer:"),
         commands=(("rlsetup", "install", "--python", str(survey.target.python)),),
-        remedy=Replan(),
+        remedy=Replan(tuple(missing)),
     )
 
 

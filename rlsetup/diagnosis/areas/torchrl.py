@@ -12,7 +12,7 @@ from rlsetup.diagnosis.areas.verdicts import as_warning, failure, healthy, skipp
 from rlsetup.diagnosis.facts import Facts, Survey
 from rlsetup.diagnosis.findings import Finding
 from rlsetup.diagnosis.remedies import Reinstall, Replan, Require
-from rlsetup.diagnosis.steps import SUBJECTS, Step
+from rlsetup.diagnosis.steps import Step
 from rlsetup.diagnosis.trials import Trial
 from rlsetup.language import _
 
@@ -75,8 +75,8 @@ def _broken_beneath(facts: Facts, trial: Trial) -> str | None:
     if facts.failed(Step.NUMPY) or (facts.failed(Step.NUMPY_BRIDGE) and "numpy" in trial.text.lower()):
         return "NumPy"
     for step in filter(facts.failed, (Step.TORCHVISION, Step.MUJOCO, Step.GLFW, Step.GYM)):
-        if causes.passed_through(SUBJECTS[step], trial):
-            return SUBJECTS[step]
+        if trial.passed_through(facts.survey.subject(step)):
+            return facts.survey.subject(step)
     return None
 
 

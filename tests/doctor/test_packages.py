@@ -1,0 +1,125 @@
+"""The packages around the stack, and requirements that aren't met."""
+
+from dataclasses import replace
+
+import pytest
+
+from rlsetup.builds.model import Plan
+from rlsetup.diagnosis import inventory
+from rlsetup.diagnosis.examination import Examination, regressions
+from rlsetup.diagnosis.facts import Unmet
+from rlsetup.diagnosis.remedies import Require
+from rlsetup.diagnosis.steps import Step
+from rlsetup.install import lockfile
+from rlsetup.target.packages import distributions
+from tests.lab.facts import LAPTOP, WINDOWS, facts, judge, only_problem, package, problems, raised, words
+
+PROTOBUF = Unmet(package("tensorboard", "2.22.0"), "protobuf", ">=6.31.1", "3.20.3")
+WERKZEUG = Unmet(package("tensorboard", "2.22.0"), "werkzeug", ">=1.0.1", None)
+SB3 = Unmet(package("stable-baselines3", "2.3.2"), "gymnasium", "<0.30", "1.4.0")
+NO_LOG = {Step.LOG: raised("ImportError: cannot import name 'x' from 'google.protobuf'", inside="tensorboard")}
+
+
+def with_unmet(*unmet, trials=None):
+    return replace(facts(trials), unmet=unmet)
+
+
+def installed(site, *declared):
+    for name_and_version, *requires in declared:
+        folder = site / f"{name_and_version}.dist-info"
+        folder.mkdir()
+        (folder / "METADATA").write_text("".join(f"Requires-Dist: {line}\n" for line in requires))
+    return replace(WINDOWS, site_packages=site, search_path=(site,))
+
+
+def test_a_requirement_that_a_probe_dies_of_is_one_failure():
+    found = only_problem(with_unmet(PROTOBUF, trials=NO_LOG), "dependency-conflict")
+    assert found.summary == "tensorboard 2.22.0 needs protobuf>=6.31.1, but 3.20.3 is installed"
+    assert found.remedy == Require(("protobuf>=6.31.1",))
+
+
+def test_only_the_requirement_that_the_error_names_is_blamed():
+    found = problems(with_unmet(WERKZEUG, PROTOBUF, SB3, trials=NO_LOG))
+    assert [(one.status, one.remedy) for one in found] == [
+        ("fail", Require(("protobuf>=6.31.1",))),
+        ("warn", Require(("werkzeug>=1.0.1",))),
+        ("warn", None),
+    ]
+
+
+def test_the_dependant_gives_way_where_another_package_holds_the_version():
+    found = only_problem(
+        with_unmet(replace(PROTOBUF, held_by=package("onnx", "1.13")), trials=NO_LOG), "dependency-conflict"
+    )
+    assert "onnx 1.13" in found.summary and found.remedy == Require(("tensorboard!=2.22.0",))
+
+
+def test_a_missing_module_is_installed_under_the_name_that_was_declared():
+    dateutil = Unmet(package("matplotlib", "3.11.2"), "python-dateutil", ">=2.7", None)
+    trials = {Step.PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="dateutil")}
+    found = only_problem(with_unmet(dateutil, trials=trials), "dependency-missing")
+    assert found.remedy == Require(("python-dateutil>=2.7",))
+
+
+def test_a_requirement_of_the_users_own_package_is_reported_and_left_alone():
+    found = only_problem(with_unmet(SB3), "dependency-conflict", "warn")
+    assert "stable-baselines3 2.3.2 needs gymnasium<0.30" in words(found) and found.remedy is None
+
+
+def test_a_warning_does_not_excuse_a_later_failure_of_its_kind():
+    states = with_unmet(SB3), with_unmet(SB3, PROTOBUF, trials=NO_LOG)
+    before, after = (Examination(LAPTOP, WINDOWS, tuple(judge(state))) for state in states)
+    assert [found.status for found in regressions(before, after)] == ["fail"]
+    assert not regressions(after, before)
+
+
+def test_a_sound_package_that_fails_is_upgraded():
+    trials = {Step.LOG: raised("TypeError: Descriptors cannot be created directly.")}
+    found = only_problem(facts(trials, add=[package("tensorboard", "2.8.0")]), "probe-failed")
+    assert found.remedy == Require(("tensorboard>2.8.0",))
+
+
+def test_a_broken_pillow_is_blamed_once():
+    error = raised("ImportError: broken", inside="PIL")
+    assert "pillow" in only_problem(facts({Step.FILM: error, Step.PLOT: error}), "probe-failed").summary
+
+
+@pytest.mark.parametrize("name", ["tensorboard", "matplotlib", "pillow", "pyyaml"])
+def test_a_package_is_missed_only_where_rlsetup_installed_it(name):
+    absent = facts(without=[name])
+    assert not problems(absent)
+    assert only_problem(replace(absent, locked=frozenset([name])), "extra-missing").remedy == Require((name,))
+
+
+def test_unmet_requirements_are_those_of_pip_check(tmp_path):
+    target = installed(
+        tmp_path,
+        ("agent-1.0", "Proto_Buf>=6", "absent", "torch==2.13.0", "odd>1", "checkout", "tensordict>=0.1"),
+        ("marked-1.0", 'a; extra == "all"', 'b; sys_platform == "linux"', 'c; python_full_version < "3.11.3"'),
+        ("holder-2.0", "proto-buf<4"),
+        ("content-1.0", "proto-buf>=3"),
+        *[(name,) for name in ("proto_buf-3.20", "torch-2.13.0+cpu", "odd-junk", "tensordict_nightly-2026.1")],
+    )
+    (tmp_path / "checkout.egg-info").mkdir()
+    found = [(str(one.dependant), one.name, one.version, str(one.held_by)) for one in inventory.unmet(target, LAPTOP)]
+    assert found == [("agent 1.0", "proto-buf", "3.20", "holder 2.0"), ("agent 1.0", "absent", None, "None")]
+
+
+def test_only_rlsetups_own_lock_says_what_belongs_here(tmp_path):
+    installed(tmp_path, ("torchrl-0.15.0",), ("unrelated-1.0",))
+    plan = Plan("3.11", "cpu", {"torchrl": "0.15.0"}, ())
+    lock = lockfile.render([], list(distributions([tmp_path])), LAPTOP, plan)
+    for content, names in [(lock, {"torchrl"}), (lock.replace(b"tool.rlsetup", b"tool.other"), set()), (b"[", set())]:
+        (tmp_path / lockfile.FILENAME).write_bytes(content)
+        assert inventory.locked(tmp_path) == names
+
+
+def test_a_package_that_is_there_is_really_tried(host):
+    environment = host.venv()
+    installed(environment.site_packages, ("pyyaml-1.0", "helper>=2"), ("helper-1.0",))
+    (environment.site_packages / "yaml").mkdir()
+    (environment.site_packages / "yaml" / "__init__.py").write_text("raise ImportError('too old')")
+    findings = host.rlsetup("doctor", "--json", "--python", environment.root).json["findings"]
+    assert [(found["status"], found["summary"]) for found in findings if found["area"] == "packages"] == [
+        ("fail", "pyyaml 1.0 needs helper>=2, but 1.0 is installed")
+    ]

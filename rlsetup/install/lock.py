@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from rlsetup.builds.model import Plan, Profile
 from rlsetup.errors import BadInput, Problem
 from rlsetup.language import _
 from rlsetup.machine.model import Machine
-from rlsetup.sources import catalogue, pages, platforms, resolver, urls
+from rlsetup.sources import catalogue, constraints, pages, platforms, resolver, urls
 from rlsetup.sources.catalogue import SOURCE_ONLY, TORCH_FAMILY
 from rlsetup.sources.model import Wheel
 from rlsetup.sources.settings import Sources
@@ -177,22 +178,34 @@ class Lock:
             project = version = ""
         if project != name or (sha256 and not pages.SHA256.fullmatch(sha256)):
             raise BadInput(_("The entry for {name} in {path} is damaged.").format(name=name, path=self.path))
-        return Wheel(name, version, filename, redaction.without_credentials(url), sha256, file.size)
+        return Wheel(name, version, filename, url, sha256, file.size)
 
 
 def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> Wheel:
-    """The same file from a local source; or from any, if a mirror is chosen or the lock's own copy is gone."""
-    listed = catalogue.of(sources)
-    far = sources.mirror is not None or _is_missing(wheel)
+    """The same file from a local source; or from any, if a mirror is chosen or the lock's own address is no use."""
+    listed, masked = catalogue.of(sources), redaction.MASK in wheel.url
+    far = sources.mirror is not None or masked or _is_missing(wheel)
     if urls.is_local(wheel.url) and not far:
         return wheel
-    places = [place for place in sources.places if far or urls.is_local(place.url)]
-    if far and wheel.name in TORCH_FAMILY:
-        places += filter(None, [listed.torch_folder(variant)])
-    for place in places:
-        for copy in listed.files(place, wheel.name, machine, yanked=True):
-            if copy.filename == wheel.filename and copy.sha256 in (None, wheel.sha256):
-                return dataclasses.replace(wheel, url=copy.url)
+    # With a locked hash any source will do. Without one, the order of the indexes protects the name.
+    places = sources.places if wheel.sha256 or not far else listed.places_for(wheel.name)
+    near = [place for place in places if far or urls.is_local(place.url)]
+    if masked or (far and wheel.name in TORCH_FAMILY):
+        near += filter(None, [listed.torch_folder(variant)])
+    named = [constraints.of(wheel.name, sources, machine).wheel] if masked else []
+    copies = (copy for place in near for copy in listed.files(place, wheel.name, machine, yanked=True))
+    matching = (
+        copy
+        for copy in itertools.chain(filter(None, named), copies)
+        if copy.filename == wheel.filename and copy.sha256 in (None, wheel.sha256)
+    )
+    if copy := next(matching, None):
+        return dataclasses.replace(wheel, url=copy.url)
+    if masked:
+        message = _("{file} is from a private source at {server}, and none of your sources has it.")
+        hint = _("A lock holds no tokens. Give that source to pip or uv, as on the computer that made the lock.")
+        absent = Problem(message.format(file=wheel.filename, server=urls.server(wheel.url)), hint, id="download-failed")
+        raise next(iter(listed.failures()), absent)
     return wheel
 
 

@@ -15,7 +15,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_version
 from tomlkit.exceptions import TOMLKitError
 
-from rlsetup import __version__, paths, textfiles
+from rlsetup import __version__, paths, redaction, textfiles
 from rlsetup.builds.model import Plan
 from rlsetup.errors import BadInput
 from rlsetup.install import needs
@@ -113,7 +113,7 @@ def _entry(wheel: Wheel, bundle: Path | None) -> Entry:
 
 
 def _in_short_form(entry: Entry) -> Entry:
-    """One line for each file, as other tools write it."""
+    """One line for each file, as other tools write it, and no secret in its address."""
 
     def inline(value: Any) -> Any:
         if isinstance(value, list):
@@ -121,6 +121,9 @@ def _in_short_form(entry: Entry) -> Entry:
             array.extend(map(inline, value))
             return array
         if isinstance(value, Mapping):
+            if "url" in value:
+                public = str(value.get("hashes", {}).get("sha256"))
+                value = {**value, "url": redaction.without_credentials(value["url"], public)}
             table = tomlkit.inline_table()
             table.update({key: inline(item) for key, item in value.items()})
             return table

@@ -17,6 +17,7 @@ from rlsetup import redaction, textfiles
 from rlsetup.builds.model import Plan
 from rlsetup.errors import BadInput
 from rlsetup.language import _
+from rlsetup.sources import mirrors, urls
 from rlsetup.sources.catalogue import TORCH_FAMILY
 
 # Left open, these could resolve to releases that don't match each other or have no kernels for the GPU.
@@ -94,7 +95,7 @@ def _with_plan(document: tomlkit.TOMLDocument, plan: Plan, index_url: str | None
             (_at(document, "tool.uv.sources") or {}).pop(name, None)
     elif index_url:
         uv = _table(_table(document, "tool", implied=True), "uv", implied=True)
-        index = _declare_index(uv, f"pytorch-{plan.variant}", redaction.without_credentials(index_url), flat)
+        index = _declare_index(uv, plan.variant, redaction.without_login(index_url), flat)
         for name in family:
             _redirect(_table(uv, "sources"), name, index)
     return tomlkit.dumps(document)
@@ -146,14 +147,17 @@ def _limited(present: Requirement, pin: str | None, wanted: Requirement | None) 
     return limited
 
 
-def _declare_index(uv: Any, name: str, url: str, flat: bool) -> str:
+def _declare_index(uv: Any, variant: str, url: str, flat: bool) -> str:
     """The name under which the index is known: the user's own, if they have declared it already."""
     if "index" not in uv:
         uv["index"] = tomlkit.array() if isinstance(uv, InlineTable) else tomlkit.aot()
-    indexes = uv["index"]
+    name, indexes = f"pytorch-{variant}", uv["index"]
     for index in indexes:
         if "name" in index and str(index.get("url", "")).rstrip("/") == url.rstrip("/"):
             return str(index["name"])
+    if redaction.may_hold_secret(url):
+        # The file gets shared, and PyTorch's own index has the same builds.
+        return _declare_index(uv, variant, urls.below(mirrors.PYTORCH, variant), flat=False)
     # `explicit` keeps all other packages away from PyTorch's index, whose copies of them are old.
     entry = {"name": name, "url": url, "explicit": True} | ({"format": "flat"} if flat else {})
     if (namesake := next((index for index in indexes if index.get("name") == name), None)) is None:

@@ -6,11 +6,13 @@ import os
 import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from rlsetup import __version__
 from rlsetup.diagnosis.examination import Examination
 from rlsetup.diagnosis.findings import Finding
 from rlsetup.language import _
+from rlsetup.report import folders
 from rlsetup.target import packages
 from rlsetup.target.interpreter import Target
 
@@ -49,6 +51,7 @@ def _machine(examination: Examination) -> dict[str, str]:
         _("System"): f"{platform.system()} {platform.release()}" + (" (WSL)" if machine.wsl else ""),
         "Python": f"{target.version}, {target.arch}, {target.kind}" if target else _("doesn't start"),
         _("Environment"): str(target.prefix) if target else None,
+        _("Home folder's name"): folders.describe(Path(os.path.expanduser("~")).name),  # noqa: PTH111 - never raises
         "NVIDIA GPU": ", ".join(map(str, machine.gpus)) or machine.driver_state,
         _("NVIDIA driver"): machine.driver or machine.driver_error,
         _("Other graphics"): ", ".join(machine.other_gpus),

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from rlsetup import redaction
+from rlsetup.report import folders
 
 _SECRET_NAME = r"\w{0,60}(?:token|secret|passw(?:or)?d|api_?key|access_?key|credential)\w{0,60}"
 _SHORTEST_SECRET = 6
@@ -31,7 +32,8 @@ _PATTERNS = tuple(
         (r"(?<=://)\S{1,2000}@", ""),
         (r"[^\s:/@=]{1,200}:[^\s@/]{1,200}@(?=[\w.-]+:\d)", ""),
         (rf"\b((?:https?|socks\w*|ssh|ftp|file(?=://[^/]))://)(?!{_PUBLIC_HOST})[^\s'\"`<>)]+", r"\1<host>"),
-        (r"(://[^\s?]{1,500})\?[^\s'\"`]+", r"\1"),
+        (r"(://[^\s?#]{1,500})[?#][^\s'\"`]+", r"\1"),
+        (r"(?<![\w./\\-])(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?/\S*(?:simple|whl)\S*", "<host>"),
         (r"\b(host=['\"])[^'\"]+", r"\1<host>"),
         (rf"\b({_SECRET_NAME}['\"]? ?[=:] ?['\"]?)[^\s'\"]+", r"\1<secret>"),
         (r"\b(Bearer|Authorization: Basic) [\w.~+/=-]{8,}", r"\1 <secret>"),
@@ -40,7 +42,6 @@ _PATTERNS = tuple(
         (r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d{1,3}\.\d{1,3}(?!\.?\d)", "<host>"),
         (r"(?:[a-z]:|/mnt/[a-z])?[\\/]+(?:Users|home)[\\/]+" + _FOLDER_NAME, "~"),
         (r"(?<![\w:\\>~])\\{2,4}(?:\?\\+UNC\\+)?[\w.$-]+(?=\\)", r"\\\\<host>"),
-        (r"OneDrive - [^\\/\n]+", "OneDrive"),
     )
 )
 
@@ -53,6 +54,8 @@ class Identity:
     users: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
+    folder_names: tuple[str, ...] = ()
+    """Also hidden where they stand alone, as a conda environment's name does."""
 
     def remove_from(self, text: str) -> str:
         text = redaction.without_escapes(text)
@@ -65,13 +68,18 @@ class Identity:
             text = re.sub(rf"(?<![\w.]){any_slashes}(?![\w-])", "~", text, flags=re.IGNORECASE)
         for pattern, replacement in _PATTERNS:
             text = pattern.sub(replacement, text)
+        text = folders.mask_paths(text, self.homes[0] if self.homes else "~")
+        for name in _longest_first(name for name in self.folder_names if len(name) > 2 or not name.isascii()):
+            text = re.sub(rf"(?<![\w<.-]){re.escape(name)}(?![\w>-])", folders.mask(name), text, flags=re.ASCII)
         names = {**dict.fromkeys(self.hosts, "<host>"), **dict.fromkeys(self.users, "<user>")}
         for name in _longest_first(name for name in names if len(name) > 1 and name.lower() not in _ANYONES):
             text = re.sub(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z])", names[name], text, flags=re.IGNORECASE)
         return text
 
 
-def this_computer(variables: Mapping[str, str] = os.environ) -> Identity:
+def this_computer(variables: Mapping[str, str] = os.environ, paths: Iterable[Path] = ()) -> Identity:
+    """`paths` are those that the report is about."""
+
     def values(*names: str) -> list[str]:
         return [variables[name] for name in names if variables.get(name)]
 
@@ -85,7 +93,10 @@ def this_computer(variables: Mapping[str, str] = os.environ) -> Identity:
     in_urls = [
         form for value in variables.values() for raw in _URL_PASSWORD.findall(value) for form in (raw, unquote(raw))
     ]
+    listed = values("PYTHONPATH", "PYTHONHOME", "CONDA_DEFAULT_ENV")
+    folder_names = folders.private_names([*map(str, paths), *(one for all in listed for one in all.split(os.pathsep))])
     return Identity(
+        folder_names=tuple(folder_names - set(users)),
         homes=tuple(homes),
         users=tuple(users),
         hosts=(*hosts, *(host.partition(".")[0] for host in hosts)),

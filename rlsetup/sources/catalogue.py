@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
+import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from rlsetup import background
+from rlsetup import background, redaction
 from rlsetup.errors import Problem
 from rlsetup.language import _
 from rlsetup.machine.model import Machine
-from rlsetup.sources import pages, platforms, urls, web
+from rlsetup.sources import constraints, mirrors, pages, platforms, urls, web
 from rlsetup.sources.model import Place, Wheel
 from rlsetup.sources.pages import Link
-from rlsetup.sources.settings import Sources
+from rlsetup.sources.settings import FIRST_INDEX, Sources
 
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 SOURCE_ONLY = ("gym",)
@@ -33,6 +35,7 @@ class Catalogue:
         self._sources = sources
         self._pages: dict[str, Future[list[Link]]] = {}
         self._failures: dict[str, Problem] = {}
+        self._sound: set[str] = set()
         self._torch_index_answered = False
         self._lock = threading.Lock()
         self._torch_lock = threading.Lock()
@@ -41,6 +44,44 @@ class Catalogue:
         for project in projects:
             for place in self._sources.places:
                 self._begin(place, project)
+                if place.ranked:
+                    break
+
+    def places_for(self, project: str) -> Iterator[Place]:
+        """The ordinary sources that may supply a project. A ranked index that fails might have it, so hides the rest."""
+        for place in self._sources.places:
+            yield place
+            if place.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(place, project):
+                return
+            if place.ranked and place.url in self._failures:
+                return
+
+    def copies(
+        self, project: str, machine: Machine, variant: str | None, *, yanked: bool = False
+    ) -> Iterator[tuple[Place, Wheel]]:
+        """Every file that may be used for a project, the preferred first. No source is contacted before its turn."""
+        constraint = constraints.of(project, self._sources, machine)
+        if constraint.url:
+            yield Place((wheel := constraint.only_file(machine)).url), wheel
+            return
+        for place in self._in_turn(project, machine, variant):
+            yield from ((place, wheel) for wheel in self.files(place, project, machine, yanked=yanked))
+
+    def _in_turn(self, project: str, machine: Machine, variant: str | None) -> Iterator[Place]:
+        """Local sources first. PyTorch's index comes before other servers for torch, and last for all else."""
+        places = list(self.places_for(project))
+        early = [place for place in places if project not in TORCH_FAMILY or place.ranked or urls.is_local(place.url)]
+        yield from early
+        # An index of the user's own that has this variant's builds takes the place of PyTorch's.
+        own = (place for place in places if place.ranked and place != self._sources.places[-1])
+        if not any(wheel.version.endswith(f"+{variant}") for one in own for wheel in self.files(one, project, machine)):
+            yield from filter(None, [self.torch_folder(variant)])
+        yield from (place for place in places if place not in early)
+
+    def _lists(self, place: Place, project: str) -> bool:
+        """Any file counts, whether or not it fits."""
+        names = (link.filename for link in background.result(self._begin(place, project)))
+        return any(re.match(rf"{re.escape(project)}-\d", canonicalize_name(name)) for name in names)
 
     def files(self, place: Place, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
         """The project's files there that the machine can install, the best fit first."""
@@ -52,18 +93,15 @@ class Catalogue:
         return [wheel for wheel in wheels if wheel and wheel.name == project]
 
     def find(self, project: str, version: str, machine: Machine, variant: str | None) -> tuple[Place, Wheel] | None:
-        """Where to get this very version: locally if possible. For all but torch, PyTorch's index comes last."""
-        local = [place for place in self._sources.places if urls.is_local(place.url)]
-        remote = [place for place in self._sources.places if place not in local]
-        # None stands for the variant's folder, which isn't contacted before its turn.
-        order = [*local, None, *remote] if project in TORCH_FAMILY else [*local, *remote, None]
+        """Where to get this very version. A source archive is the last resort."""
         wanted, archive = Version(version), None
-        for place in filter(None, (place or self.torch_folder(variant) for place in order)):
-            for wheel in self.files(place, project, machine, yanked=True):
-                if Version(wheel.version) == wanted and wheel.filename.endswith(".whl"):
-                    return place, wheel
-                if Version(wheel.version) == wanted:
-                    archive = archive or (place, wheel)
+        hashes = constraints.of(project, self._sources, machine).hashes
+        for place, wheel in self.copies(project, machine, variant, yanked=True):
+            if Version(wheel.version) == wanted:
+                found = place, dataclasses.replace(wheel, allowed_hashes=hashes)
+                if wheel.filename.endswith(".whl") and not (hashes and wheel.sha256 and wheel.sha256 not in hashes):
+                    return found
+                archive = archive or found
         return archive
 
     def torch_folder(self, variant: str | None) -> Place | None:
@@ -84,7 +122,32 @@ class Catalogue:
 
     def reachable(self) -> list[Place]:
         """The ordinary sources that haven't failed so far."""
-        return [place for place in self._sources.places if place.url not in self._failures]
+        places = self._sources.places
+        down = [number for number, place in enumerate(places) if place.ranked and place.url in self._failures]
+        return [place for place in places[: min(down, default=None)] if place.url not in self._failures]
+
+    def has_signed_links(self) -> bool:
+        """Whether a page that has been read puts what may be a secret into its links."""
+        with self._lock:
+            read = [page.result() for page in self._pages.values() if page.done()]
+        wheels = filter(None, (link.wheel() for links in read for link in links[-1:]))
+        return any(redaction.may_hold_secret(wheel.url, wheel.sha256 or "") for wheel in wheels)
+
+    def retrace(self, asked: Sequence[str]) -> None:
+        """Ask for what uv asked for, and raise what a portal or a crawl does to it. uv tells of neither."""
+        client = web.client(self._sources)
+
+        def ask(url: str) -> None:
+            path = url.partition("?")[0]
+            read = client.text if path.endswith(".metadata") else client.sample if _is_archive(path) else client.listing
+            try:
+                read(url)
+            except web.Failure as failure:
+                if failure.status is None:
+                    raise client.explain(failure) from None
+            self._sound.add(url)
+
+        background.each(ask, [url for url in asked if url not in self._sound], web.CONNECTIONS)
 
     def failures(self) -> Sequence[Problem]:
         """What went wrong with the other ordinary sources."""
@@ -107,20 +170,22 @@ class Catalogue:
         first_contact = place.explicit and not self._torch_index_answered
         links = []
         try:
-            page = client.page(url, pages.ACCEPT, within=TORCH_INDEX_SECONDS if first_contact else None)
-            links = pages.parse(page.url, page.headers.get("Content-Type", ""), page.content)
+            page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
+            links = pages.parse(page.url, page.content_type, page.body)
         except web.Failure as failure:
             absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(place) else () if place.flat else web.GONE
-            if failure.status not in absent:
+            if failure.status not in (*absent, *place.ignored_statuses):
                 self._failures.setdefault(source, client.explain(failure))
         except ValueError as error:
             message = _("{url} is not a package index's page: {reason}").format(url=url, reason=error)
-            self._failures.setdefault(source, Problem(message, id="download-failed"))
+            self._failures.setdefault(source, Problem(redaction.without_credentials(message), id="download-failed"))
         self._torch_index_answered |= place.explicit and source not in self._failures
         return links
 
     def _may_be_bucket(self, place: Place) -> bool:
         """People also give PyTorch's index to pip, as one index among others."""
+        if place.ranked:  # Anywhere else, 403 may mean that a private index has refused the login.
+            return urls.server(place.url) == urls.server(mirrors.PYTORCH)
         indexes = [other for other in self._sources.places if not urls.is_local(other.url)]
         return place.explicit or (not place.flat and len(indexes) > 1)
 
@@ -129,6 +194,10 @@ class Catalogue:
 def of(sources: Sources) -> Catalogue:
     """The catalogue that planning and resolving share."""
     return Catalogue(sources)
+
+
+def _is_archive(path: str) -> bool:
+    return path.endswith((".whl", ".tar.gz", ".zip"))
 
 
 def _rank(filename: str, project: str, machine: Machine) -> float | None:

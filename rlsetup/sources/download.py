@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from rlsetup import background, errors
+from rlsetup import background, errors, redaction
 from rlsetup.errors import Problem
 from rlsetup.language import _
 from rlsetup.sources import records, urls, uv, web
@@ -125,7 +125,8 @@ def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.
                 checked = _checked(wheel, _partial(path), sha256)
             except Damaged as damage:
                 _partial(path).unlink()
-                message = _("{url} arrived damaged twice: {damage}.").format(url=wheel.url, damage=damage)
+                url = redaction.without_credentials(wheel.url)
+                message = _("{url} arrived damaged twice: {damage}.").format(url=url, damage=damage)
             else:
                 return Fetched(checked.wheel, checked.path.replace(path))
     hint = _("The source, or a proxy on the way, has a bad copy. Try another, such as --mirror nju.")
@@ -141,6 +142,9 @@ def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
         sha256 = background.result(hashing)  # Windows can't delete a damaged file while it is still being read.
     if wheel.sha256 not in (None, sha256):
         raise Damaged(_("its hash is not the published one"))
+    if wheel.allowed_hashes and sha256 not in wheel.allowed_hashes:
+        message = _("{file} has none of the hashes that your constraints give for it.").format(file=wheel.filename)
+        raise Problem(message, id="download-failed")
     return Fetched(dataclasses.replace(wheel, sha256=sha256, size=path.stat().st_size), path)
 
 
@@ -155,7 +159,8 @@ def _built(archive: Fetched, sources: Sources) -> Fetched:
                 return Fetched(archive.wheel, path)
         with tempfile.TemporaryDirectory(dir=folder) as draft:
             arguments = ["build", "--wheel", str(archive.path), "--out-dir", draft, "--python", sys.executable]
-            outcome = uv.run([*arguments, "--index-strategy=unsafe-best-match"], sources, deadline=_BUILD_SECONDS)
+            variables = uv.resolving(sources, signed_links=redaction.may_hold_secret(archive.wheel.url))
+            outcome = uv.run(arguments, sources, deadline=_BUILD_SECONDS, env=variables)
             if not outcome.ok:
                 raise uv.problem(outcome, sources)
             [path] = Path(draft).glob("*.whl")

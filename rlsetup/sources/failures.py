@@ -24,7 +24,16 @@ class _Cause:
     hint: str
 
 
+PORTAL = "a web page came in its place"
+CRAWL = "timed out: too few bytes a second"
+
 _CAUSES = (
+    _Cause(
+        rf"{PORTAL}|\b511 [A-Z]",
+        N_("A login page answers in place of {server}: this network seems to have a captive portal."),
+        N_("Open any web page in a browser, sign in to the network, and run this again."),
+    ),
+    _Cause(CRAWL, N_("{server} sends {file} too slowly for it ever to arrive."), _TRY_AGAIN),
     _Cause(
         r"\b407\b|proxy authentication required",
         N_("The proxy {proxy} wants a user name and a password."),
@@ -39,6 +48,11 @@ _CAUSES = (
         r"certificate (has )?expired|not yet valid|NotValidYet|validity period",
         N_("The certificate of {server} is out of date by this computer's clock."),
         N_("Check the computer's date and time. If they are right, use another source."),
+    ),
+    _Cause(
+        r"Hostname mismatch|NotValidForName|not valid for name|CN name does not match",
+        N_("The certificate of {server} is not trusted: it is another server's, as behind a captive portal."),
+        N_("Open any web page in a browser, sign in to the network, and run this again."),
     ),
     _Cause(
         r"certificate|CertVerification|UnknownIssuer",
@@ -76,8 +90,10 @@ def explain(url: str, evidence: str, proxy: str | None = None) -> Problem:
     # Addresses are left out of the search: a project or a port may be called anything.
     words = re.sub(r"https?://\S+", "", evidence)
     cause = next((cause for cause in _CAUSES if re.search(cause.signs, words, re.IGNORECASE)), _OTHERWISE)
-    proxy_server = (proxy or "").rpartition("@")[2].rpartition("://")[2].strip("/")
-    message = _(cause.message).format(server=urls.server(url), file=url, proxy=proxy_server)
+    proxy_server = (proxy or "").rpartition("@")[2].rpartition("://")[2].partition("/")[0]
+    message = _(cause.message).format(
+        server=urls.server(url), file=redaction.without_credentials(url), proxy=proxy_server
+    )
     hint = _(_CHECK_PROXY if proxy and cause is _OTHERWISE else cause.hint)
     return Problem(message, f"({redaction.without_credentials(evidence)})\n{hint}", id="download-failed")
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Wheel:
-    """A file that a source offers. `url` holds no password, and is a `file:` URL for a local one."""
+    """A file that a source offers. `url` holds no login but may hold a token, and is a `file:` URL for a local one."""
 
     name: str
     version: str
@@ -17,6 +17,8 @@ class Wheel:
     url: str
     sha256: str | None = None
     size: int | None = None
+    allowed_hashes: frozenset[str] = frozenset()
+    """The SHA-256s that the user's constraints accept; empty if they name none."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Place:
     flat: bool = False
     explicit: bool = False
     """Asked only for the packages that are tied to it."""
+    ranked: bool = False
+    """Hides the ranked places after it for the projects that it has, as uv's indexes do."""
+    ignored_statuses: tuple[int, ...] = ()
+    """uv's `ignore-error-codes`."""
 
 
 @dataclass(frozen=True)

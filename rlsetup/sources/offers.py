@@ -61,16 +61,17 @@ class SourceOffers:
 
     def _list(self, project: str, variant: str | None) -> frozenset[str]:
         self._catalogue.prefetch([project, *_STACK])
-        places = [*self._sources.places, *filter(None, [self._catalogue.torch_folder(variant)])]
-        wheels = [wheel for place in places for wheel in self._catalogue.files(place, project, self._machine)]
-        if not wheels:
+        copies = list(self._catalogue.copies(project, self._machine, variant))
+        if not copies:
             self._raise_if_unasked(project, variant)
+        limit = constraints.of(project, self._sources, self._machine).specifier
+        copies = [(place, wheel) for place, wheel in copies if limit.contains(wheel.version, prereleases=True)]
+        # Also under uv's first-match strategy, a later index counts only where the earlier have nothing that fits.
+        first = next((place for place, _wheel in copies if place.ranked), None)
+        wheels = [wheel for place, wheel in copies if place == first or not place.ranked]
         for wheel in wheels:
             self._seen.setdefault((project, wheel.version), wheel)
-        everything = constraints.load(self._sources, self._machine)
-        limits = [limit.specifier for limit in everything if canonicalize_name(limit.name) == project]
-        offered = {wheel.version for wheel in wheels}
-        return frozenset(v for v in offered if all(limit.contains(v, prereleases=True) for limit in limits))
+        return frozenset(wheel.version for wheel in wheels)
 
     def _raise_if_unasked(self, project: str, variant: str | None) -> None:
         """An empty answer would be taken for "there is no such wheel", when the truth is that a source is down."""

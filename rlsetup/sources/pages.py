@@ -19,7 +19,7 @@ from rlsetup.sources.model import Wheel
 JSON = "application/vnd.pypi.simple.v1+json"
 ACCEPT = f"{JSON}, text/html;q=0.1"
 
-_LARGEST_PAGE = 100 * textfiles.MEGABYTE
+LARGEST_PAGE = 100 * textfiles.MEGABYTE
 SHA256 = re.compile(r"[0-9a-f]{64}")
 _PLAIN_FILENAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+!-]*")
 
@@ -50,7 +50,7 @@ class Link:
             return None
         digest = str(self.sha256 or fragment.partition("sha256=")[2][:64]).lower()
         sha256 = digest if SHA256.fullmatch(digest) else None
-        return Wheel(name, version, self.filename, redaction.without_credentials(url), sha256, self.size)
+        return Wheel(name, version, self.filename, redaction.without_login(url), sha256, self.size)
 
 
 def identify(filename: str) -> tuple[str, str]:
@@ -92,7 +92,7 @@ def read_local(url: str, *, flat: bool) -> list[Link]:
     page = path if flat else Path(path, "index.html")
     if not os.access(page, os.R_OK):
         return []
-    return parse(page.as_uri(), "text/html", textfiles.read(page, _LARGEST_PAGE).encode())
+    return parse(page.as_uri(), "text/html", textfiles.read(page, LARGEST_PAGE).encode())
 
 
 class _Anchors(HTMLParser):

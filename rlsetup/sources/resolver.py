@@ -21,19 +21,21 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from rlsetup import background
+from rlsetup import background, process, redaction
 from rlsetup.errors import Problem
 from rlsetup.language import _
 from rlsetup.machine.model import Machine
 from rlsetup.sources import catalogue, constraints, download, platforms, uv, web
 from rlsetup.sources.catalogue import SOURCE_ONLY, TORCH_FAMILY
 from rlsetup.sources.model import Place, Wheel
-from rlsetup.sources.settings import Sources
+from rlsetup.sources.settings import BEST_MATCH, FIRST_INDEX, FIRST_MATCH, Sources
 from rlsetup.target.packages import Distribution
 
 # Long, because a server without range requests makes uv read a whole wheel for its metadata. Stalls end sooner.
 _DEADLINE_SECONDS = 3600
+_FIRST_DEADLINE_SECONDS = 10
 _PIN = re.compile(r"^([\w.-]+)===?(\S+)", re.MULTILINE)
+_PIN_TO_URL = re.compile(r"^([\w.-]+) @ ", re.MULTILINE)
 
 
 def resolve(
@@ -87,26 +89,37 @@ class _Question:
         ordinary = [self._stand_ins(), *listed.reachable()]
         tied = self._tied_to_torch_folder()
         try:
-            return self._ask([*dict.fromkeys(tied.values()), *ordinary], tied, "unsafe-best-match")
+            return self._ask([*dict.fromkeys(tied.values()), *ordinary], tied, self.sources.index_strategy)
         except Problem as problem:
             if problem.id != "no-matching-distribution":
                 raise
             unsolved = next(iter(listed.failures()), problem)
+        for name, constraint in constraints.load(self.sources, self.machine).items():
+            if constraint.url and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", unsolved.hint):
+                constraint.only_file(self.machine)  # The better error, if it is one that uv couldn't be given.
         if torch_folder := listed.torch_folder(self.variant):
-            # Some of torch's dependencies are only there. Coming last, it supplies nothing that another source can.
-            last = dataclasses.replace(torch_folder, explicit=False)
             with contextlib.suppress(Problem):
-                return self._ask([*ordinary, last], dict.fromkeys(tied, last), "unsafe-first-match")
+                return self._ask_torch_folder_too(torch_folder, ordinary, tied)
         elif self._wants_tagged_torch() and (failure := listed.torch_index_failure()):
             raise failure
         raise unsolved
+
+    def _ask_torch_folder_too(self, folder: Place, ordinary: list[Place], tied: Iterable[str]) -> dict[str, str]:
+        """Some of torch's dependencies are only there. It comes as late as it can, and after the user's own indexes."""
+        strategy = self.sources.index_strategy
+        folder = dataclasses.replace(folder, explicit=False, ranked=strategy != BEST_MATCH)
+        if strategy == FIRST_INDEX and ordinary[-1] == self.sources.places[-1]:
+            places = [*ordinary[:-1], folder, ordinary[-1]]
+        else:
+            places = [*ordinary, folder]
+        return self._ask(places, dict.fromkeys(tied, folder), FIRST_MATCH if strategy == BEST_MATCH else strategy)
 
     def _try_sources(self) -> None:
         """Find out which sources are down. uv stops at one of those, even if the others suffice."""
         listed = catalogue.of(self.sources)
         for project in [canonicalize_name(requirement.name) for requirement in self.wanted][:1]:
             listed.prefetch([project])
-            for place in self.sources.places:
+            for place in listed.places_for(project):
                 listed.files(place, project, self.machine)
 
     def _wants_tagged_torch(self) -> bool:
@@ -130,24 +143,47 @@ class _Question:
         return Place(folder.as_uri(), flat=True)
 
     def _ask(self, places: Sequence[Place], tied: Mapping[str, Place], strategy: str) -> dict[str, str]:
-        sources = dataclasses.replace(self.sources, places=tuple(places))
-        limits = [f"{limit.name}{limit.specifier}" for limit in constraints.load(self.sources, self.machine)]
+        sources = dataclasses.replace(self.sources, places=tuple(places), index_strategy=strategy)
+        limits = constraints.load(self.sources, self.machine)
+        # These addresses may hold a login, so they travel in variables.
+        addresses = {name: limit.url or "" for name, limit in limits.items() if limit.wheel}
+        variables = {f"RLSETUP_URL_{number}": url for number, url in enumerate(addresses.values())}
+        lines = [f"{name} @ ${{{variable}}}" for name, variable in zip(addresses, variables, strict=True)]
+        lines += [f"{name}{limit.specifier}" for name, limit in limits.items() if limit.specifier]
         # uv keeps the versions that its output file already holds, where it can.
         preferences = [f"{name}=={version}" for name, version in self.prefer.items() if _is_version(version)]
         arguments: list[str | Path] = [
             *("pip", "compile", self._write("pyproject.toml", self._project(sources, tied))),
             *("--output-file", self._write("pins.txt", "\n".join(preferences)), "--no-header", "--no-annotate"),
             *("--python", sys.executable, "--python-version", self.machine.python, "--no-python-downloads"),
-            *("--python-platform", platforms.uv_platform(self.machine), "--index-strategy", strategy),
+            *("--python-platform", platforms.uv_platform(self.machine)),
             *("--only-binary", ":all:", *(f"--no-binary={name}" for name in self._to_build())),
             # As a URL, because uv splits this option's value at spaces.
-            *(["--constraints", self._write("limits.txt", "\n".join(limits)).as_uri()] if limits else []),
+            *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
         ]
-        macos = {"MACOSX_DEPLOYMENT_TARGET": f"{platforms.macos_release()}.0"}
-        outcome = uv.run(arguments, sources, deadline=_DEADLINE_SECONDS, env=macos)
-        if not outcome.ok:
-            raise uv.problem(outcome, sources)
-        return {canonicalize_name(name): version for name, version in _PIN.findall(outcome.stdout)}
+        signed = catalogue.of(self.sources).has_signed_links() or any(
+            map(redaction.may_hold_secret, addresses.values())
+        )
+        variables |= uv.resolving(sources, signed_links=signed)
+        output = self._run(
+            arguments, sources, {**variables, "MACOSX_DEPLOYMENT_TARGET": f"{platforms.macos_release()}.0"}
+        )
+        pins = {str(canonicalize_name(name)): version for name, version in _PIN.findall(output)}
+        direct = [limits[name] for name in _PIN_TO_URL.findall(output) if name in limits]
+        return pins | {limit.name: limit.only_file(self.machine).version for limit in direct}
+
+    def _run(self, arguments: process.Argv, sources: Sources, variables: process.Changes) -> str:
+        """uv has no deadline for a page. So it is stopped now and then, and goes on if its sources prove sound."""
+        deadline = max(2 * sources.stall_seconds, _FIRST_DEADLINE_SECONDS)
+        while True:
+            outcome, asked = uv.run_logged(arguments, sources, deadline=min(deadline, _DEADLINE_SECONDS), env=variables)
+            if outcome.ok:
+                return outcome.stdout
+            problem = uv.problem(outcome, sources)
+            catalogue.of(self.sources).retrace(asked)
+            if not outcome.timed_out or deadline >= _DEADLINE_SECONDS:
+                raise problem
+            deadline *= 8
 
     def _project(self, sources: Sources, tied: Mapping[str, Place]) -> str:
         indexes = {name: uv.index_table(place, sources) for name, place in tied.items()}

@@ -8,7 +8,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rlsetup import paths
@@ -21,6 +21,7 @@ from rlsetup.sources.urls import Login
 
 _STALL_SECONDS = 30
 _RETRIES = 5
+FIRST_INDEX, FIRST_MATCH, BEST_MATCH = "first-index", "unsafe-first-match", "unsafe-best-match"
 
 
 # Compared by identity: connections and pages are remembered for each one that is loaded.
@@ -29,12 +30,16 @@ class Sources:
     cache: Path
     """uv's cache folder."""
     places: tuple[Place, ...] = ()
-    """The ordinary sources, local ones first."""
+    """The ordinary sources, local ones first. The ranked ones come last, in their order."""
+    index_strategy: str = BEST_MATCH
+    """How several indexes combine, in uv's words. The best match is pip's way."""
     torch_index: str | None = None
     """The root of PyTorch's index; None if it is left out."""
     offline: bool = False
     constraints: tuple[str, ...] = ()
     """URLs of constraints files."""
+    constraint_lines: tuple[str, ...] = field(default=(), repr=False)
+    """Constraints that stand in uv's settings themselves."""
     mirror: Mirror | None = None
     cert: Path | None = None
     client_cert: Path | None = None
@@ -53,7 +58,8 @@ def load(
 ) -> Sources:
     """Each setting is pip's, for the environment at `prefix`, or uv's where pip has none."""
     chosen = mirrors.named(mirror) if mirror else None
-    options = uv_config.read() | pip_config.read(prefix)
+    of_uv, of_pip = uv_config.read(), pip_config.read(prefix)
+    options = of_uv | of_pip
     if chosen:
         options |= {"index-url": chosen.index, "no-index": "", "python-install-mirror": chosen.pythons}
     offline = offline or uv_config.is_on(options.get("offline"))
@@ -69,17 +75,22 @@ def load(
         return os.access(urls.local_path(url), os.F_OK) if urls.is_local(url) else not offline
 
     places = [Place(url_of(location), flat=True) for location in pip_config.words(options.get("find-links", ""))]
-    places += [Place(url_of(location)) for location in _indexes(options, offline)]
-    places.sort(key=lambda place: not urls.is_local(place.url))
+    strategy, indexes = _indexes(options, offline)
+    places += [replace(index, url=url_of(index.url)) for index in indexes]
+    places.sort(key=lambda place: (place.ranked, not (place.ranked or urls.is_local(place.url))))
     torch_location = _torch_location(torch_index, chosen, options)
     torch_url = url_of(torch_location) if torch_location else None
-    constraints = tuple(map(url_of, pip_config.words(options.get("constraint", ""))))
+    constraints = tuple(
+        url_of(word) for tool in (of_pip, of_uv) for word in pip_config.words(tool.get("constraint", ""))
+    )
     return Sources(
         cache=_passing_cache() if uv_config.is_on(options.get("no-cache")) else uv.cache_folder(),
         places=tuple(dict.fromkeys(place for place in places if usable(place.url))),
+        index_strategy=strategy,
         torch_index=torch_url if torch_url and (urls.is_local(torch_url) or not offline) else None,
         offline=offline,
         constraints=constraints,
+        constraint_lines=tuple(options.get("constraint-dependencies", "").splitlines()),
         mirror=chosen,
         cert=_path(options.get("cert")),
         client_cert=_path(options.get("client-cert")),
@@ -93,11 +104,19 @@ def load(
     )
 
 
-def _indexes(options: Mapping[str, str], offline: bool) -> list[str]:
+def _indexes(options: Mapping[str, str], offline: bool) -> tuple[str, list[Place]]:
+    """Whoever gives uv an index of their own relies on its order to keep a public namesake of their package out."""
     if uv_config.is_on(options.get("no-index")):
-        return []
-    main = options.get("index-url") or (None if offline else uv.default_index())
-    return [*([_plausible(main)] if main else []), *pip_config.words(options.get("extra-index-url", ""))]
+        return BEST_MATCH, []
+    location = options.get("index-url") or (None if offline else uv.default_index())
+    main = [Place(_plausible(location))] if location else []
+    extra = [Place(word) for word in pip_config.words(options.get("extra-index-url", ""))]
+    own = [replace(index, url=_plausible(index.url)) for index in uv_config.indexes()]
+    strategy = options.get("index-strategy", FIRST_INDEX)
+    if not own or strategy == BEST_MATCH:
+        return BEST_MATCH, [*main, *extra, *own]
+    ranked = [replace(index, ranked=True) for index in (*own, *extra, *main)]
+    return FIRST_MATCH if strategy == FIRST_MATCH else FIRST_INDEX, ranked
 
 
 def _torch_location(asked: str | None, mirror: Mirror | None, options: Mapping[str, str]) -> str | None:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import re
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import requests
 
-from rlsetup.sources import web
+from rlsetup.sources import failures, web
 from rlsetup.sources.model import Progress, Wheel
 from rlsetup.sources.settings import Sources
 
 _BLOCK_BYTES = 1 << 20
 _STALL_SECONDS = 20
+# Far below the slowest real line: at this rate a megabyte takes four hours.
+_LEAST_BYTES_A_SECOND = 64
 _PARTIAL_CONTENT = 206
 _RANGE_NOT_SATISFIABLE = 416
 
@@ -33,18 +37,19 @@ class Transfer:
         self._wheel, self._path, self._sources, self._report, self._stop = wheel, path, sources, report, stop
         self._client = web.client(sources)
         self._total = wheel.size
-        self._unanswered = False
+        self._unanswered = self._crawled = False
         self._received = path.stat().st_size if path.exists() else 0
         self._digest = sha256_of(path) if self._received else hashlib.sha256()
 
     def complete(self) -> str:
-        """Returns the file's SHA-256. Only tries that get no further count against the limit on retries."""
+        """Returns the file's SHA-256. Only tries that get next to nothing count against the limit on retries."""
         furthest, fruitless = self._received, 0
         while True:
+            start = time.monotonic()
             try:
                 self._try()
             except web.Failure as failure:
-                fruitless = 0 if self._received > furthest else fruitless + 1
+                fruitless = fruitless + 1 if _crawls(self._received - furthest, start) else 0
                 furthest = max(furthest, self._received)
                 if not failure.passing or fruitless > self._sources.retries:
                     raise self._client.explain(failure) from None
@@ -70,7 +75,11 @@ class Transfer:
                 raise
 
     def _receive(self, response: requests.Response) -> None:
+        blocks = self._blocks(response)
+        first = b""
         if response.status_code != _PARTIAL_CONTENT:
+            # Looked at before starting over, so that a login page doesn't cost the part that has come.
+            web.check_is_archive(self._wheel.url, response, first := next(blocks, b""))
             self._digest, self._received = hashlib.sha256(), 0
         elif not re.match(rf"bytes {self._received}-", response.headers.get("Content-Range", "")):
             self._digest, self._received = hashlib.sha256(), 0
@@ -79,7 +88,7 @@ class Transfer:
             self._total = self._received + length
         self._report(Progress(self._wheel, "downloading", self._received, self._total))
         with self._path.open("ab" if self._received else "wb") as file:
-            while block := response.raw.read1(_BLOCK_BYTES, decode_content=False):
+            for block in itertools.chain([first], blocks):
                 if self._stop.is_set():
                     raise Abandoned
                 file.write(block)
@@ -89,6 +98,22 @@ class Transfer:
                 self._report(Progress(self._wheel, "downloading", self._received, self._total))
         if self._total and self._received < self._total:
             raise web.Failure(self._wheel.url, f"IncompleteRead: {self._received} of {self._total} bytes")
+
+    def _blocks(self, response: requests.Response) -> Iterator[bytes]:
+        """The body, while it keeps coming. One that only drips gets one new connection."""
+        start, count = time.monotonic(), 0
+        while block := response.raw.read1(_BLOCK_BYTES, decode_content=False):
+            yield block
+            count += len(block)
+            if time.monotonic() - start > min(self._sources.stall_seconds, _STALL_SECONDS):
+                again, self._crawled = self._crawled, _crawls(count, start)
+                if self._crawled:
+                    raise web.Failure(self._wheel.url, failures.CRAWL, passing=not again)
+                start, count = time.monotonic(), 0
+
+
+def _crawls(count: int, since: float) -> bool:
+    return count <= _LEAST_BYTES_A_SECOND * (time.monotonic() - since)
 
 
 def sha256_of(path: Path) -> hashlib._Hash:

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
-from rlsetup import paths
+from rlsetup import paths, redaction
 from rlsetup.errors import BadInput
 from rlsetup.language import _
 
@@ -42,6 +42,9 @@ def parse(location: str, base: Path | None = None) -> tuple[str, Login | None]:
 def invalid(location: str) -> BadInput:
     # A password with a slash in it can't be told from the rest, so nothing before the last @ is shown.
     shown = location.rpartition("@")[2]
+    if "://" not in shown and not re.match(r"[./\\~]|[A-Za-z]:", shown):
+        shown = redaction.without_credentials(f"https://{shown}").removeprefix("https://")
+    shown = redaction.without_credentials(shown)
     hint = _("It must start with https://, http:// or file:, and a password in it must be percent-encoded.")
     return BadInput(_("This package source is not a valid address: {url}").format(url=shown), hint)
 
@@ -67,7 +70,8 @@ def local_path(url: str) -> Path:
 
 
 def below(url: str, *folders: str) -> str:
-    return "/".join([url.rstrip("/"), *folders, ""])
+    path, mark, query = url.partition("#")[0].partition("?")
+    return "/".join([path.rstrip("/"), *folders, ""]) + mark + query
 
 
 def server(url: str) -> str:

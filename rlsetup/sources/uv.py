@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import math
 import os
@@ -25,12 +26,15 @@ if TYPE_CHECKING:
 
 _QUESTION_SECONDS = 60
 _HARMLESS = re.compile(r"UV_(CONCURRENT_\w+|PYTHON_INSTALL_DIR|KEYRING_PROVIDER|LOCK_TIMEOUT)")
+# An address that is broken over two lines can't be masked.
+_PLAIN_OUTPUT = {"NO_COLOR": "1", "UV_NO_WRAP": "1"}
 _DISK_FULL = re.compile(r"os error (28|112|122)\b|No space left on device")
 _DENIED = re.compile(r"os error (5|13|30|32)\b")
 _TOO_LONG = re.compile(r"os error (36|206)\b")
 _NO_SOLUTION = re.compile(r"No solution found")
 _NETWORK = re.compile(r"Failed to (fetch|download)|error sending request|Request failed after")
 _WEB_ADDRESS = re.compile(r"https?://[^\s`)]+")
+_LOG_LINE = re.compile(r"^[ \t]*(?:TRACE|DEBUG|INFO|WARN) .*\n?", re.MULTILINE)
 
 
 def run(
@@ -45,14 +49,38 @@ def run(
         return process.run([_program(), *arguments], deadline=deadline, env=variables, cwd=Path(folder))
 
 
+def resolving(sources: Sources, *, signed_links: bool = False) -> dict[str, str]:
+    """The variables for a run that reads the indexes."""
+    links = [place.url.replace(",", "%2C") for place in sources.places if _is_find_links(place, sources)]
+    # uv's cache holds the address of every page and link.
+    secret = signed_links or any(redaction.may_hold_secret(place.url) for place in sources.places)
+    variables = {"UV_INDEX_STRATEGY": sources.index_strategy, "UV_FIND_LINKS": ",".join(links)}
+    return {name: value for name, value in variables.items() if value} | ({"UV_NO_CACHE": "1"} if secret else {})
+
+
+def run_logged(
+    arguments: process.Argv, sources: Sources, *, deadline: float, env: process.Changes
+) -> tuple[process.Outcome, list[str]]:
+    """Run uv, and also tell the addresses that it asked for."""
+    outcome = run(arguments, sources, deadline=deadline, env={**env, "RUST_LOG": "uv_client::cached_client=debug"})
+    asked = _WEB_ADDRESS.findall("".join(_LOG_LINE.findall(outcome.stderr)))
+    return dataclasses.replace(outcome, stderr=_LOG_LINE.sub("", outcome.stderr)), list(dict.fromkeys(asked))
+
+
+def _is_find_links(place: Place, sources: Sources) -> bool:
+    """Among ranked indexes, a folder of wheels must add to what they have, not hide it."""
+    return place.flat and not (place.ranked or place.explicit) and any(other.ranked for other in sources.places)
+
+
 def index_table(place: Place, sources: Sources) -> dict[str, object]:
     """One of the sources as uv's settings describe it. The last takes the place of uv's default index."""
     return {
         "name": f"source{sources.places.index(place)}",
         "url": place.url,
         "format": "flat" if place.flat else "simple",
-        "explicit": place.explicit,
+        "explicit": place.explicit or _is_find_links(place, sources),
         "default": place == sources.places[-1],
+        **({"ignore-error-codes": list(place.ignored_statuses)} if place.ignored_statuses else {}),
     }
 
 
@@ -110,7 +138,7 @@ def _program() -> str:
 
 def _unset() -> dict[str, str | None]:
     stray = [name for name in os.environ if name.startswith("UV_") and not _HARMLESS.fullmatch(name)]
-    return {**dict.fromkeys([*stray, "FORCE_COLOR", "CLICOLOR_FORCE", "RUST_LOG"]), "NO_COLOR": "1"}
+    return {**dict.fromkeys([*stray, "FORCE_COLOR", "CLICOLOR_FORCE", "RUST_LOG"]), **_PLAIN_OUTPUT}
 
 
 def _variables(sources: Sources) -> dict[str, str]:

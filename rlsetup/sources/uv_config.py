@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
@@ -16,17 +17,17 @@ from tomlkit.exceptions import TOMLKitError
 from rlsetup import textfiles
 from rlsetup.errors import BadInput
 from rlsetup.language import _
+from rlsetup.sources.model import Place
 
 _OPTIONS = {
-    **{name: name for name in ("index-url", "extra-index-url", "find-links", "no-index", "offline", "no-cache")},
-    **{name: name for name in ("link-mode", "python-install-mirror")},
+    **{name: name for name in ("index-url", "find-links", "no-index", "offline", "no-cache")},
+    **{name: name for name in ("link-mode", "python-install-mirror", "index-strategy", "constraint-dependencies")},
     "allow-insecure-host": "trusted-host",
 }
 _VARIABLES = {
     "UV_INDEX_URL": "index-url",
     "UV_DEFAULT_INDEX": "index-url",
-    "UV_EXTRA_INDEX_URL": "extra-index-url",
-    "UV_INDEX": "extra-index-url",
+    "UV_INDEX_STRATEGY": "index-strategy",
     "UV_FIND_LINKS": "find-links",
     "UV_CONSTRAINT": "constraint",
     "UV_INSECURE_HOST": "trusted-host",
@@ -38,8 +39,8 @@ _VARIABLES = {
     "UV_PYTHON_INSTALL_MIRROR": "python-install-mirror",
     "SSL_CLIENT_CERT": "client-cert",
 }
-_LISTS = ("extra-index-url", "find-links", "trusted-host")
-_LOCATIONS = ("index-url", "extra-index-url", "find-links")
+_LISTS = ("find-links", "trusted-host", "constraint-dependencies")
+_LOCATIONS = ("index-url", "find-links")
 _NAMED_INDEX = re.compile(r"(?:(?P<name>[\w.-]+)=)?(?P<url>.*)", re.DOTALL)
 
 
@@ -50,6 +51,19 @@ def read() -> dict[str, str]:
     for name, value in [*found, *_from_variables()]:
         options[name] = f"{value}\n{options.get(name, '')}".strip() if name in _LISTS else value
     return options
+
+
+def indexes() -> list[Place]:
+    """The indexes that uv asks before its default one, in its order. Their locations are as written, logins and all."""
+    found = [
+        Place(_named_index(entry))
+        for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL")
+        for entry in os.getenv(name, "").split()
+    ]
+    for path in reversed([*filter(os.path.isfile, _files())]):
+        with _tables(path) as tables:
+            found += [place for table in reversed(tables) for place in _extra_indexes(table, path)]
+    return found
 
 
 def is_on(value: str | None) -> bool:
@@ -73,16 +87,24 @@ def _files() -> Iterator[Path]:
     yield from [*filter(os.path.isfile, (folder / "uv.toml" for folder in (Path.cwd(), *Path.cwd().parents)))][:1]
 
 
-def _from_file(path: Path) -> list[tuple[str, str]]:
+@contextlib.contextmanager
+def _tables(path: Path) -> Iterator[list[Mapping[str, Any]]]:
+    """A file's settings, the weaker first."""
     try:
         table = tomlkit.loads(textfiles.read(path)).unwrap()
-        options = [*_plain_options(table), *_indexes(table), *_plain_options(table.get("pip", {}))]
+        yield [table, table.get("pip", {})]
     except (TOMLKitError, AttributeError, KeyError, TypeError) as error:
         raise BadInput(_("uv's settings in {path} can't be read: {reason}").format(path=path, reason=error)) from None
-    return [
-        (name, str(path.parent / value) if name in _LOCATIONS and "://" not in value else value)
-        for name, value in options
-    ]
+
+
+def _from_file(path: Path) -> list[tuple[str, str]]:
+    with _tables(path) as tables:
+        options = [option for table in tables for option in (*_plain_options(table), *_default_index(table))]
+        return [(name, _beside(path, value) if name in _LOCATIONS else value) for name, value in options]
+
+
+def _beside(path: Path, location: str) -> str:
+    return location if "://" in location else str(path.parent / location)
 
 
 def _plain_options(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -91,24 +113,31 @@ def _plain_options(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((name, str(item)) for item in (reversed(value) if isinstance(value, list) else [value]))
 
 
-def _indexes(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _default_index(table: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     for index in reversed(table.get("index", [])):
-        if not index.get("explicit"):
-            simple = "index-url" if index.get("default") else "extra-index-url"
-            yield (
-                "find-links" if index.get("format") == "flat" else simple,
-                _with_login(index.get("name"), index["url"]),
-            )
+        if index.get("default") and not index.get("explicit"):
+            name = "find-links" if index.get("format") == "flat" else "index-url"
+            yield name, _with_login(index.get("name"), index["url"])
+
+
+def _extra_indexes(table: Mapping[str, Any], path: Path) -> Iterator[Place]:
+    for index in [*table.get("index", []), *({"url": url} for url in table.get("extra-index-url", []))]:
+        if not (index.get("default") or index.get("explicit")):
+            location = _beside(path, _with_login(index.get("name"), index["url"]))
+            ignored = tuple(index.get("ignore-error-codes", ()))
+            yield Place(location, flat=index.get("format") == "flat", ignored_statuses=ignored)
 
 
 def _from_variables() -> Iterator[tuple[str, str]]:
     for variable, name in _VARIABLES.items():
-        value = os.environ.get(variable, "").strip()
-        if name in ("index-url", "extra-index-url"):
-            indexes = filter(None, map(_NAMED_INDEX.fullmatch, value.split() if name in _LISTS else [value]))
-            value = "\n".join(_with_login(index["name"], index["url"]) for index in indexes)
-        if value:
+        if value := os.environ.get(variable, "").strip():
+            value = _named_index(value) if name == "index-url" else value
             yield name, value.replace(",", "\n") if name == "find-links" else value
+
+
+def _named_index(entry: str) -> str:
+    [(name, url), *_rest] = _NAMED_INDEX.findall(entry)
+    return _with_login(name, url)
 
 
 def _with_login(name: str | None, url: str) -> str:

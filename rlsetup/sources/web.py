@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import http.client
 import ssl
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import requests
 import requests.adapters
@@ -14,13 +16,18 @@ import urllib3.exceptions
 
 from rlsetup import __version__, background
 from rlsetup.errors import Problem
-from rlsetup.sources import failures, tls, urls
+from rlsetup.sources import failures, pages, portals, tls, urls
 from rlsetup.sources.settings import Sources
 
 CONNECTIONS = 16
 GONE = (404, 410)
 _CONNECT_SECONDS = 10
 _RETRIES_UNANSWERED = 2
+_BLOCK_BYTES = 1 << 16
+# A page gets the user's timeout and a second more for each kilobyte that has come, up to so many timeouts in all.
+_PAGE_BYTES_A_SECOND = 1000
+_PAGE_TIMEOUTS = 10
+_NO_SUCH_FILE = "absent-0-py3-none-any.whl"
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504, 520, 527)
 _ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError, ssl.SSLError, ConnectionError, TimeoutError)
 
@@ -33,8 +40,17 @@ class Failure(Exception):
         self.url, self.evidence, self.passing, self.status = url, evidence, passing, status
 
 
+@dataclass(frozen=True)
+class Page:
+    url: str
+    """Where it was found, after redirects."""
+    content_type: str
+    body: bytes
+
+
 class Client:
     def __init__(self, sources: Sources) -> None:
+        self.logins = list(sources.logins)
         self._sources = sources
         self._session = requests.Session()
         self._session.headers["User-Agent"] = f"rlsetup/{__version__}"
@@ -53,26 +69,61 @@ class Client:
     ) -> Iterator[requests.Response]:
         """One try, which raises Failure.
 
-        The answer must begin `within` so many seconds, name look-up included, and never pause longer than `silence`.
+        The headers must be there `within` so many seconds, name look-up included, and no pause may exceed `silence`.
         """
+        silence = silence or self._sources.stall_seconds
         try:
-            sending = background.start(lambda: self._send(method, url, headers, silence or self._sources.stall_seconds))
-            with background.result(sending, within or float("inf")) as response:
+            sending = background.start(lambda: self._send(method, url, headers, silence))
+            with background.result(sending, within or 2 * silence) as response:
                 if (status := response.status_code) >= 400:
-                    evidence = f"HTTP {status} {response.reason}"
+                    # The server's own wording may quote the address.
+                    evidence = f"HTTP {status} {http.client.responses.get(status, 'Error')}"
                     raise Failure(response.url, evidence, passing=status in _PASSING_STATUSES, status=status)
                 yield response
         except _ERRORS as error:
             raise _failure(url, error) from None
 
-    def page(self, url: str, accept: str = "*/*", *, within: float | None = None) -> requests.Response:
+    def listing(self, url: str, *, within: float | None = None) -> Page:
+        """A page of links to files."""
+        page = self._page(url, pages.ACCEPT, within)
+        if portals.may_replace_listing(page.body) and (portals.asks_to_sign_in(page.body) or self._has_everything(url)):
+            raise _portal(url)
+        return page
+
+    def text(self, url: str) -> bytes:
+        """A document that is no web page."""
+        body = self._page(url, "*/*").body
+        if portals.is_markup(body):
+            raise _portal(url)
+        return body
+
+    def sample(self, url: str) -> None:
+        """Raise Failure unless an archive starts to arrive."""
+        with self.open(url, {"Accept-Encoding": "identity"}) as response:
+            check_is_archive(url, response, self._body(url, response, _BLOCK_BYTES))
+
+    def _has_everything(self, url: str) -> bool:
+        """A portal answers every address with its page, even one that can't exist."""
+        with contextlib.suppress(Failure), self.open(urls.below(url, _NO_SUCH_FILE).rstrip("/"), {}):
+            return True
+        return False
+
+    def _body(self, url: str, response: requests.Response, enough: int) -> bytes:
+        timeout, start, body = self._sources.stall_seconds, time.monotonic(), bytearray()
+        while len(body) < enough and (block := response.raw.read1(_BLOCK_BYTES, decode_content=True)):
+            body += block
+            if time.monotonic() - start > min(timeout + len(body) / _PAGE_BYTES_A_SECOND, _PAGE_TIMEOUTS * timeout):
+                raise Failure(url, failures.CRAWL)
+        return bytes(body)
+
+    def _page(self, url: str, accept: str, within: float | None = None) -> Page:
         """A small document, read whole. A server that is absent or silent is not asked again."""
         for attempt in range(self._sources.retries + 1):
             time.sleep(pause(attempt))
             try:
                 with self.open(url, {"Accept": accept}, within=within) as response:
-                    response.content  # noqa: B018 - reads the body, while errors are still being caught
-                    return response
+                    body = self._body(url, response, pages.LARGEST_PAGE)
+                    return Page(response.url, response.headers.get("Content-Type", ""), body)
             except Failure as failure:
                 last = failure
                 absent = any(sign in failure.evidence for sign in ("timed out", "ConnectionRefused", "NameResolution"))
@@ -86,7 +137,7 @@ class Client:
             return None
         headers = {"Accept-Encoding": "identity"}
         with contextlib.suppress(Failure), self.open(url, headers, method="HEAD", within=_CONNECT_SECONDS) as response:
-            return length_of(response) or None
+            return None if "html" in response.headers.get("Content-Type", "") else length_of(response) or None
         return None
 
     def is_gone(self, url: str) -> bool:
@@ -107,7 +158,7 @@ class Client:
 
     def _send(self, method: str, url: str, headers: Mapping[str, str], silence: float) -> requests.Response:
         sources = self._sources
-        login = urls.login_for(url, sources.logins)
+        login = urls.login_for(url, self.logins)
         return self._session.request(
             method,
             url,
@@ -132,6 +183,15 @@ def pause(failures_so_far: int) -> float:
 def length_of(response: requests.Response) -> int | None:
     length = response.headers.get("Content-Length", "")
     return int(length) if length.isdecimal() else None
+
+
+def check_is_archive(url: str, response: requests.Response, start: bytes) -> None:
+    if portals.replaces_archive(response.headers.get("Content-Type", ""), start):
+        raise _portal(url)
+
+
+def _portal(url: str) -> Failure:
+    return Failure(url, failures.PORTAL, passing=False)
 
 
 def _failure(url: str, error: BaseException) -> Failure:

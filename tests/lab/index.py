@@ -26,6 +26,7 @@ from tests.lab.wheels import build_sdist, build_wheel, metadata_of
 STACK = {"torchrl": "0.15.0", "tensordict": "0.15.7", "mujoco": "4.2.0", "gymnasium": "1.4.0", "glfw": "2.10.0"}
 _ALSO_WANTED = {"numpy": "2.3.0", "pip": "26.0", "tensorboard": "2.20.0", "matplotlib": "3.10.0", "pillow": "12.0.0"}
 _ALSO_WANTED |= {"pyyaml": "6.0.3", "imageio": "2.37.0", "setuptools": "69.5.1"}
+LOGIN_PAGE = b'<html><h1>Campus Wi-Fi</h1><form><input type="password"></form><a href="/terms">Terms</a></html>'
 _JSON = "application/vnd.pypi.simple.v1+json"
 
 
@@ -62,13 +63,17 @@ class _Fault:
 
 
 class Index:
-    """Set `hashes`, `metadata` (PEP 658), `ranges`, `json` (PEP 691) or `login` ("user:password") at any time."""
+    """Set `hashes`, `metadata` (PEP 658), `ranges`, `json` (PEP 691) or `login` ("user:password") at any time.
+
+    With a `prefix` such as "/t/TOKEN", or a `signature` such as "token=X" for the links, all else is forbidden.
+    """
 
     def __init__(self, folder, tls=None):
         self.folder = folder
         self.hashes = self.metadata = self.ranges = True
         self.json = False
         self.login = None
+        self.prefix = self.signature = ""
         self.requests = []
         self.stalled = threading.Event()
         """Set once a request is being kept waiting."""
@@ -136,6 +141,14 @@ class Index:
         """Send the right number of bytes, one of them wrong."""
         self._faults.append(_Fault("garble", pattern, None, times))
 
+    def portal(self, pattern="", page=LOGIN_PAGE):
+        """Answer with status 200 and a login page, whether or not the path exists."""
+        self._faults.append(_Fault("portal", pattern, page, float("inf")))
+
+    def drip(self, pattern, size=1, headers=False):
+        """Send `size` bytes every tenth of a second: of the body, or of headers that never end."""
+        self._faults.append(_Fault("drip headers" if headers else "drip", pattern, size, float("inf")))
+
     def mend(self):
         self._faults.clear()
 
@@ -162,10 +175,14 @@ class Index:
         set_variables(monkeypatch, self.variables())
         return self
 
+    def _link(self, file):
+        return self.prefix + file.link + (self.signature and f"?{self.signature}")
+
     def _fault_for(self, method, path):
+        always = ("fail", "portal")
         with self._lock:
             for fault in self._faults:
-                if fault.times > 0 and re.search(fault.pattern, path) and (method == "GET" or fault.kind == "fail"):
+                if fault.times > 0 and re.search(fault.pattern, path) and (method == "GET" or fault.kind in always):
                     fault.times -= 1
                     return fault
         return _Fault("none", "", None, 0)
@@ -197,7 +214,7 @@ class Index:
     def _page(self, files):
         links = []
         for file in files:
-            attributes = f'href="{file.link}' + (f'#sha256={file.sha256}"' if self.hashes else '"')
+            attributes = f'href="{self._link(file)}' + (f'#sha256={file.sha256}"' if self.hashes else '"')
             attributes += ' data-core-metadata="true"' * (self.metadata and file.path.suffix == ".whl")
             attributes += ' data-yanked=""' * file.yanked
             attributes += f' data-requires-python="{html.escape(file.python)}"' if file.python else ""
@@ -208,7 +225,7 @@ class Index:
         entries = [
             {
                 "filename": file.path.name,
-                "url": file.link,
+                "url": self._link(file),
                 "hashes": {"sha256": file.sha256} if self.hashes else {},
                 "size": file.path.stat().st_size,
                 "core-metadata": self.metadata and file.path.suffix == ".whl",
@@ -261,19 +278,25 @@ class _Handler(BaseHTTPRequestHandler):
         fault = index._fault_for(self.command, path)
         if index.login and self.headers["Authorization"] != "Basic " + base64.b64encode(index.login.encode()).decode():
             self.send_error(401)
+        elif fault.kind == "portal":
+            self._send("text/html", fault.amount, _Fault("none", "", None, 0), ranges=False)
+        elif not path.startswith(index.prefix) or (path.endswith(".whl") and index.signature not in self.path):
+            self.send_error(403, f"Forbidden: {self.path}")
+        elif fault.kind == "drip headers":
+            self._drip(b"HTTP/1.0 200 OK\r\nX: " + b"x" * 60_000, 1)
         elif fault.kind == "fail":
             self.send_error(fault.amount)
         elif fault.kind == "stall" and fault.amount is None:
             self._fall_silent()
-        elif content := index._content(path, self.headers["Accept"] or ""):
+        elif content := index._content(path.removeprefix(index.prefix), self.headers["Accept"] or ""):
             self._send(*content, fault)
         else:
             self.send_error(404)
 
     do_HEAD = do_GET
 
-    def _send(self, kind, body, fault):
-        ranges, size = self.server.index.ranges, len(body)
+    def _send(self, kind, body, fault, ranges=True):
+        ranges, size = ranges and self.server.index.ranges, len(body)
         wanted = ranges and re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["Range"] or "")
         if wanted and int(wanted[1]) >= size:
             self.send_error(416)
@@ -290,10 +313,18 @@ class _Handler(BaseHTTPRequestHandler):
         if fault.kind == "garble":
             middle = len(body) // 2
             body = body[:middle] + bytes([body[middle] ^ 1]) + body[middle + 1 :]
-        if self.command == "GET":
+        if fault.kind == "drip":
+            self._drip(body, fault.amount)
+        elif self.command == "GET":
             self.wfile.write(body[: fault.amount])
         if fault.kind == "stall":
             self._fall_silent()
+
+    def _drip(self, data, size):
+        for start in range(0, len(data), size):
+            self.wfile.write(data[start : start + size])
+            if self.server.index._closing.wait(0.1):
+                return
 
     def _fall_silent(self):
         self.server.index.stalled.set()

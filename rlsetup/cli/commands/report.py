@@ -33,7 +33,7 @@ def command(python: options.Python = None, output: Output = None, lang: options.
     if output and (output.is_dir() or not output.parent.is_dir()):
         raise BadInput(_("--output needs a file name in a folder that exists, not {path}.").format(path=output))
     location = locate(python)
-    clean = privacy.this_computer().remove_from
+    clean = privacy.this_computer(paths=[Path.cwd(), location.shown]).remove_from
     # People copy the whole screen, so even this line is cleaned.
     screen.target("report", Path(clean(str(location.shown))))
 
@@ -48,5 +48,5 @@ def command(python: options.Python = None, output: Output = None, lang: options.
         screen.say(_("Wrote {path}.").format(path=clean(str(output))))
     else:
         print(text, flush=True)
-    screen.say(_("Names, home folders, tokens and passwords are removed. Still, read it before you post it."))
+    screen.say(_("Names of people, computers and folders are removed, and so are tokens and passwords."))
     return 0

@@ -7,6 +7,7 @@ python start.py test ...        the tests; further arguments go to pytest
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import itertools
 import os
@@ -71,13 +72,17 @@ def with_command(arguments: list[str]) -> list[str]:
     return arguments if named else ["install", *arguments]
 
 
-def wait_for(argv: list[str], cwd: Path | None = None) -> int:
-    program = subprocess.Popen(argv, cwd=cwd)
-    while True:
-        try:
-            return program.wait()
-        except KeyboardInterrupt:
-            continue  # The program got it too, and may have a change to take back.
+def become(argv: list[str]) -> int:
+    """Hand over to a program, signals and exit status included. Windows has no real exec."""
+    if sys.platform == "win32":
+        from rlsetup import lifetime
+
+        with lifetime.leaving_it_to_the_child():
+            program = subprocess.Popen(argv)
+            lifetime.adopt(program.pid)
+            return ctypes.c_int32(program.wait()).value  # sys.exit takes no more than that.
+    else:
+        os.execv(argv[0], argv)
 
 
 def main(arguments: list[str]) -> int:
@@ -85,10 +90,11 @@ def main(arguments: list[str]) -> int:
         sys.exit("rlsetup needs Python 3.10 or newer: https://www.python.org/downloads/")
     if arguments[:1] == ["test"]:
         python = program_in(prepare("dev", ["--group", "dev"]), "python")
-        return wait_for([str(python), *PYTEST, *arguments[1:]], CHECKOUT)
+        os.chdir(CHECKOUT)
+        return become([str(python), *PYTEST, *arguments[1:]])
     rlsetup = program_in(prepare("run", mirror_options(arguments)), "rlsetup")
     os.environ["RLSETUP_STARTED_BY"] = str(CHECKOUT / "start.py")
-    return wait_for([str(rlsetup), *with_command(arguments)])
+    return become([str(rlsetup), *with_command(arguments)])
 
 
 if __name__ == "__main__":

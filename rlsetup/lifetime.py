@@ -6,10 +6,11 @@ import contextlib
 import ctypes
 import functools
 import os
+import signal
 import struct
 import subprocess
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ _KEEPER = 'while read -r line; do pids=$line; done; [ -z "$pids" ] || kill -s KI
 _JOB_EXTENDED_LIMITS = 9
 _JOB_KILL_ON_CLOSE = 0x2000
 _JOB_BREAKAWAY_OK = 0x0800
+_JOB_SILENT_BREAKAWAY_OK = 0x1000
+_PROCESS_SET_QUOTA_AND_TERMINATE = 0x0101
 _JOB_FLAGS_OFFSET = 16
 
 
@@ -28,7 +31,7 @@ _JOB_FLAGS_OFFSET = 16
 def tie_children() -> Callable[[Collection[int]], None]:
     """Call this before starting a child. It returns a function to tell, whenever that changes, which are running."""
     if sys.platform == "win32":
-        _join_job_that_ends_with_us()
+        _job()
         return lambda pids: None
     # Not Linux's parent-death signal: setting it takes Python code between fork and exec, where threads can deadlock.
     quiet = subprocess.DEVNULL
@@ -42,6 +45,14 @@ def tie_children() -> Callable[[Collection[int]], None]:
             os.write(keeper.stdin.fileno(), " ".join(map(str, pids)).encode() + b"\n")
 
     return tell
+
+
+def adopt(pid: int) -> None:
+    """Tie a child that was started inside `leaving_it_to_the_child`. What that child starts stays free."""
+    if sys.platform == "win32":
+        handle = ctypes.c_void_p(_kernel32.OpenProcess(_PROCESS_SET_QUOTA_AND_TERMINATE, False, pid))
+        _kernel32.AssignProcessToJobObject(_job(), handle)
+        _kernel32.CloseHandle(handle)
 
 
 def end_tree(pid: int) -> None:
@@ -66,14 +77,32 @@ def name_of(program: Process) -> str:
 
 
 if sys.platform == "win32":
+    _kernel32 = ctypes.WinDLL("kernel32")
+    _kernel32.CreateJobObjectW.restype = _kernel32.OpenProcess.restype = ctypes.c_void_p
 
-    def _join_job_that_ends_with_us() -> None:
+    @contextlib.contextmanager
+    def leaving_it_to_the_child() -> Iterator[None]:
+        """In this block, Ctrl+C and Ctrl+Break don't end us, and new processes aren't tied to us unless adopted."""
+        # Not SIG_IGN, which a child would inherit.
+        handlers = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGBREAK)}
+        _limit(_job(), _JOB_SILENT_BREAKAWAY_OK)
+        try:
+            yield
+        finally:
+            _limit(_job())
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+    @functools.cache
+    def _job() -> ctypes.c_void_p:
         """Children inherit the job. Its only handle is never closed, so Windows closes it when we end."""
-        kernel32 = ctypes.WinDLL("kernel32")
-        kernel32.CreateJobObjectW.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel32.CreateJobObjectW(None, None))
+        job = ctypes.c_void_p(_kernel32.CreateJobObjectW(None, None))
+        _limit(job)
+        _kernel32.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+        return job
+
+    def _limit(job: ctypes.c_void_p, flags: int = 0) -> None:
         # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, all zero but for its LimitFlags.
         limits = ctypes.create_string_buffer(144 if ctypes.sizeof(ctypes.c_void_p) == 8 else 112)
-        struct.pack_into("I", limits, _JOB_FLAGS_OFFSET, _JOB_KILL_ON_CLOSE | _JOB_BREAKAWAY_OK)
-        kernel32.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, len(limits))
-        kernel32.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+        struct.pack_into("I", limits, _JOB_FLAGS_OFFSET, _JOB_KILL_ON_CLOSE | _JOB_BREAKAWAY_OK | flags)
+        _kernel32.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, len(limits))

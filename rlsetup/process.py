@@ -1,4 +1,4 @@
-"""The one place that starts processes. A crash or a hang is a result, and no child outlives rlsetup."""
+"""Start the programs that rlsetup needs. A crash or a hang is a result, and no child outlives rlsetup."""
 
 from __future__ import annotations
 
@@ -14,14 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from rlsetup import lifetime, textfiles
+from rlsetup import lifetime
 
 Argv = Sequence[str | Path]
 Changes = Mapping[str, str | None]
 """Changes to the environment variables; None removes one."""
 
 _KEPT_BYTES = 16_000_000
-_CHUNK_BYTES = 1_000_000
 _POLL_SECONDS = 0.1
 _LINGER_SECONDS = 2.0
 _running: set[int] = set()
@@ -60,39 +59,21 @@ def run(
 ) -> Outcome:
     """Run a program with no input for at most `deadline` seconds, passing each line of its stdout to `on_line`."""
     try:
-        child = _start(argv, env, cwd, subprocess.DEVNULL, subprocess.PIPE)
+        child = _start(argv, {"PYTHONIOENCODING": "utf-8", **(env or {})}, cwd)
     except OSError as error:
         return Outcome(None, stderr=f"{argv[0]}: {error.strerror or error}")
     stdout, stderr = bytearray(), bytearray()
     try:
-        with _ended_afterwards(child):
+        with tied(child):
             for stream, line in _lines(child, deadline):
                 kept = stdout if stream is child.stdout else stderr
                 kept += line
                 del kept[:-_KEPT_BYTES]
                 if on_line and kept is stdout:
-                    on_line(textfiles.decode(line).rstrip("\n"))
+                    on_line(_text(line).rstrip("\n"))
     except TimeoutError:
         return Outcome(None, _text(stdout), _text(stderr), timed_out=True)
     return Outcome(child.returncode, _text(stdout), _text(stderr))
-
-
-def attach(argv: Argv, *, env: Changes | None = None, on_stderr: Callable[[bytes], None]) -> int:
-    """Run the user's own program on rlsetup's stdin and stdout with no deadline, and return its exit status."""
-    child = _start(argv, env, None, None, None)
-    assert child.stderr is not None
-    passing = threading.Lock()
-    reader = _in_background(_pass_on, child.stderr, on_stderr, passing)
-    with _ended_afterwards(child):
-        while child.poll() is None:
-            # Ctrl+C reaches the program too, and what it means is for the program to decide.
-            with contextlib.suppress(KeyboardInterrupt):
-                child.wait()
-        # A slow reader of our own stderr, such as a pager, is waited for. A descendant that holds the pipe isn't.
-        reader.join(_LINGER_SECONDS)
-        while passing.locked():
-            reader.join(_LINGER_SECONDS)
-    return child.returncode
 
 
 def end_all() -> None:
@@ -101,25 +82,16 @@ def end_all() -> None:
         lifetime.end_tree(pid)
 
 
-def _start(
-    argv: Argv, env: Changes | None, cwd: Path | None, stdin: int | None, stdout: int | None
-) -> subprocess.Popen[bytes]:
-    changes = {name.upper() if sys.platform == "win32" else name: value for name, value in (env or {}).items()}
-    variables = {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
-    with _running_lock:
-        lifetime.tie_children()
-    return subprocess.Popen(
-        [str(part) for part in argv],
-        env=variables,
-        cwd=cwd,
-        stdin=stdin,
-        stdout=stdout,
-        stderr=subprocess.PIPE,
-    )
+def environment(env: Changes) -> dict[str, str]:
+    """rlsetup's own variables, with these changes."""
+    changes = {name.upper() if sys.platform == "win32" else name: value for name, value in env.items()}
+    return {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
 
 
 @contextlib.contextmanager
-def _ended_afterwards(child: subprocess.Popen[bytes]) -> Iterator[None]:
+def tied(child: subprocess.Popen[bytes]) -> Iterator[None]:
+    """End the child if the block is left while it runs, or if rlsetup is killed."""
+    lifetime.adopt(child.pid)
     _track(_running.add, child.pid)
     try:
         yield
@@ -132,6 +104,19 @@ def _ended_afterwards(child: subprocess.Popen[bytes]) -> Iterator[None]:
         _track(_running.discard, child.pid)
 
 
+def _start(argv: Argv, env: Changes, cwd: Path | None) -> subprocess.Popen[bytes]:
+    with _running_lock:
+        lifetime.tie_children()
+    return subprocess.Popen(
+        [str(part) for part in argv],
+        env=environment(env),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+
+
 def _track(update: Callable[[int], None], pid: int) -> None:
     with _running_lock:
         update(pid)
@@ -142,7 +127,7 @@ def _lines(child: subprocess.Popen[bytes], deadline: float | None) -> Iterator[t
     """Yield the lines of both streams until the child has ended; raise TimeoutError at the deadline."""
     arrivals: queue.Queue[tuple[IO[bytes], bytes]] = queue.Queue()
     for pipe in (child.stdout, child.stderr):
-        _in_background(_queue_lines, pipe, arrivals)
+        threading.Thread(target=_queue_lines, args=(pipe, arrivals), daemon=True).start()
     expiry = time.monotonic() + (float("inf") if deadline is None else deadline)
     open_streams = 2
     while open_streams or child.poll() is None:
@@ -172,18 +157,5 @@ def _queue_lines(stream: IO[bytes], arrivals: queue.Queue[tuple[IO[bytes], bytes
     arrivals.put((stream, b""))
 
 
-def _pass_on(stream: IO[bytes], receive: Callable[[bytes], None], passing: threading.Lock) -> None:
-    while chunk := os.read(stream.fileno(), _CHUNK_BYTES):
-        with passing:
-            receive(chunk)
-
-
-def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=work, args=arguments, daemon=True)
-    thread.start()
-    return thread
-
-
-def _text(data: bytearray) -> str:
-    # Rubbish may hold NULs, which would make the whole output look like UTF-16.
-    return textfiles.decode(bytes(data).replace(b"\0", b""))
+def _text(data: bytes | bytearray) -> str:
+    return data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")

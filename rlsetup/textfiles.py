@@ -2,55 +2,31 @@
 
 from __future__ import annotations
 
-import codecs
 import locale
 import re
+import sys
 from pathlib import Path
 
-from rlsetup import redaction
 from rlsetup.errors import BadInput
 from rlsetup.language import _
 
 MEGABYTE = 1_000_000
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Every further candidate costs accuracy on short files: with Korean among them, some GBK comments read as Korean.
+_CODE_PAGES = ("gb18030", "cp932", "cp1252", *([locale.getpreferredencoding(False)] if sys.platform == "win32" else []))
+# What chardet's sample leaves out. The inside of an ASCII run would outvote a log's few other letters, and colour
+# codes would pass for binary data. Bytes go in pairs, so that UTF-16 stays aligned.
+_FILLER = re.compile(
+    rb"(?<=[\x01-\x7f]{3})(?:[\x01-\x7f]{1024}|[\x01-\x7f]{32}|[\x01-\x7f]{2})(?=[\x01-\x7f]{3})|\x1b\["
 )
-_SAMPLE_BYTES = 8192
-_ASCII_IN_UTF16 = re.compile(rb"(?:[\r\n -~]\0){3}")
 
 
 def encoding_of(head: bytes) -> str:
-    """The likeliest encoding of a file that starts with these bytes, which may end inside a character."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if head.count(0) > len(head) // 4:
-        return "utf-16-le" if head[1::2].count(0) >= head[::2].count(0) else "utf-16-be"
-    if utf16 := _utf16_with_little_ascii(head):
-        return utf16
-    # Single-byte code pages accept anything, so they come after those that can be ruled out.
-    for encoding in ("utf-8", "gb18030", locale.getpreferredencoding(False)):
-        try:
-            codecs.getincrementaldecoder(encoding)().decode(head)
-        except UnicodeDecodeError:
-            continue
-        return encoding
-    return "cp1252"
+    """The likeliest encoding of a file that starts with these bytes."""
+    import chardet
 
-
-def _utf16_with_little_ascii(head: bytes) -> str | None:
-    """Chinese in UTF-16 has few zero bytes. A run of ASCII tells the byte order, and binary data won't read as text."""
-    if not (run := _ASCII_IN_UTF16.search(head, 0, _SAMPLE_BYTES)):
-        return None
-    encoding = "utf-16-be" if run.start() % 2 else "utf-16-le"
-    try:
-        text = codecs.getincrementaldecoder(encoding)().decode(head[:_SAMPLE_BYTES])
-    except UnicodeDecodeError:
-        return None
-    return encoding if "".join(redaction.ESCAPE_SEQUENCE.sub("", text).split()).isprintable() else None
+    sample = _FILLER.sub(b"", head)
+    return chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)["encoding"] or "utf-8"
 
 
 def decode(data: bytes) -> str:

@@ -21,7 +21,8 @@ class Digest:
     """Keeps a log's beginning, its ending, and the surroundings of each known phrase's first appearance."""
 
     def __init__(self) -> None:
-        self._decoder: codecs.IncrementalDecoder | None = None
+        self._encoding = "ascii"
+        self._decoder = codecs.getincrementaldecoder(self._encoding)()
         self._pending = ""
         self._ending: deque[str] = deque()
         self._kept: list[str] = []
@@ -31,7 +32,10 @@ class Digest:
         self._skipped = False
 
     def feed(self, data: bytes) -> None:
-        text = self._pending + self._decode(data)
+        self.add(self._decode(data))
+
+    def add(self, text: str) -> None:
+        text = self._pending + text
         whole = len(text) - len(text) % _BLOCK
         self._ending.extend(text[start : start + _BLOCK] for start in range(0, whole, _BLOCK))
         self._pending = text[whole:]
@@ -42,11 +46,9 @@ class Digest:
         return "".join((*self._kept, _GAP if self._skipped else "", self._before, *self._ending, self._pending))
 
     def _decode(self, data: bytes) -> str:
-        if self._decoder is None:
-            # ASCII says nothing about the encoding, and a log may run for megabytes before its first other character.
-            if data.isascii() and b"\0" not in data:
-                return data.decode("ascii")
-            self._decoder = codecs.getincrementaldecoder(textfiles.encoding_of(data))(errors="replace")
+        if self._encoding == "ascii" and data:  # A log may run for megabytes before its first other character.
+            self._encoding = textfiles.encoding_of(data)
+            self._decoder = codecs.getincrementaldecoder(self._encoding)(errors="replace")
         return self._decoder.decode(data)
 
     def _sift(self, block: str) -> None:

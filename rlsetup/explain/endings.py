@@ -28,6 +28,13 @@ def was_interrupted(status: int) -> bool:
     return status in _INTERRUPTS
 
 
+def died_of(report: str, status: int) -> bool:
+    """Whether faulthandler's report is of the program's end. On Windows it also reports what a library then handles."""
+    return report.startswith("Fatal Python error") or (
+        status >= _FIRST_WINDOWS_EXCEPTION and status not in _TOLD_TO_STOP
+    )
+
+
 def describe(status: int) -> str:
     if status < 0:
         return {known.value: known.name for known in signal.Signals}.get(-status, str(status))

@@ -74,7 +74,7 @@ def _notebook_outputs(path: Path) -> str:
         for cell in json.loads(textfiles.read(path, NOTEBOOK_LIMIT_MB * textfiles.MEGABYTE))["cells"]:
             for output in cell.get("outputs", ()):
                 text = "\n".join(output.get("traceback", ())) + "".join(output.get("text", ()))
-                digest.feed(f"{text}\n".encode(errors="replace"))
+                digest.add(f"{text}\n".encode(errors="replace").decode())  # JSON may hold lone surrogates.
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise BadInput(_("{path} isn't a Jupyter notebook.").format(path=path)) from None
     return digest.text()

@@ -1,5 +1,4 @@
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -39,17 +38,9 @@ def test_variables_can_be_set_and_removed():
     assert python(code, env={"RLSETUP_LANG": None, "ADDED": "yes"}).stdout == "None yes\n"
 
 
-def test_a_slow_reader_gets_all_of_an_attached_programs_stderr(monkeypatch):
-    monkeypatch.setattr(process, "_CHUNK_BYTES", 1000)
-    monkeypatch.setattr(process, "_LINGER_SECONDS", 0.5)
-    received = []
-
-    def read_slowly(chunk):
-        time.sleep(1.0 if not received else 0)
-        received.append(chunk)
-
-    process.attach([sys.executable, "-c", "import sys; sys.stderr.write('x' * 3000)"], on_stderr=read_slowly)
-    assert b"".join(received) == b"x" * 3000
+def test_a_python_child_writes_utf8_whatever_the_user_has_set(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert python(r"print('J\xfcrgen \u5f20')").stdout == "Jürgen 张\n"
 
 
 def test_a_failing_probe_reports_its_exception():

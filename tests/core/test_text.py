@@ -24,9 +24,26 @@ def test_mostly_chinese_utf16_needs_no_bom(text, encoding):
     assert textfiles.decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("rest", [b"\x01\x00", b"\x00\xd8"])
-def test_a_wide_string_in_binary_data_doesnt_make_it_text(rest):
-    assert not textfiles.encoding_of("name".encode("utf-16-le") + rest + b"\x90\x4e" * 50).startswith("utf-16")
+WORDS = {
+    "cp1252": ["Jürgen Müller", "Hélène", "João", "größere Netze", "Le module spécifié est introuvable."],
+    "cp932": ["田中", "デスクトップ", "指定されたモジュールが見つかりません。"],
+    "gbk": ["张三", "李明", "学习率", "找不到指定的模块。"],
+    "utf-8": ["é", "🚀", "━━━ 100% ✓", "张三"],
+}
+SETTINGS = {
+    "comment": "# {}\nlearning_rate: 0.01\n",
+    "path": 'Traceback (most recent call last):\n  File "C:\\Users\\{}\\rl\\train.py", line 3, in <module>\n',
+    "coloured": "\x1b[31m{}\x1b[0m\n",
+    "late": "update 17  return 412.5\n" * 20_000 + "{}\n",
+}
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("encoding", WORDS)
+def test_a_few_words_among_ascii_keep_their_letters(encoding, setting):
+    for words in WORDS[encoding]:
+        text = SETTINGS[setting].format(words)
+        assert textfiles.decode(text.encode(encoding))[-200:] == text[-200:]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("big", "larger than"), (".", "folder"), ("absent", "no file")])

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from rlsetup import process
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import run as drawing
@@ -15,6 +14,7 @@ from rlsetup.errors import BadInput
 from rlsetup.explain import endings, logs
 from rlsetup.explain.digest import Digest
 from rlsetup.language import _
+from rlsetup.running import program
 from rlsetup.target import interpreter, location
 
 # Whatever follows the script is the script's, even where it looks like an option of ours.
@@ -42,16 +42,13 @@ def command(
     where = location.locate(python)
     screen.target("run", where.python)
     target = interpreter.describe(where)
-    errors = Digest()
-
-    def on_stderr(chunk: bytes) -> None:
-        drawing.pass_on(chunk)
-        errors.feed(chunk)
-
-    # faulthandler is silent until a native crash, and then names the line.
-    argv: list[str | Path] = [target.python, "-X", "faulthandler", script, *(arguments or ())]
-    status = process.attach(argv, env=target.activation(), on_stderr=on_stderr)
-    if status and not endings.was_interrupted(status):
-        explanation = endings.with_status(logs.explain(errors.text()), status)
-        drawing.failure(screen, script, status, explanation, python)
-    return endings.for_the_shell(status)
+    ending = program.run([str(target.python), script, *(arguments or ())], target.activation())
+    if ending.status and not endings.was_interrupted(ending.status):
+        crash = ending.crash if endings.died_of(ending.crash, ending.status) else ""
+        if crash:
+            screen.verbatim(crash, indent=0)
+        errors = Digest()
+        errors.add(ending.errors + crash)
+        explanation = endings.with_status(logs.explain(errors.text()), ending.status)
+        drawing.failure(screen, script, ending.status, explanation, python)
+    return endings.for_the_shell(ending.status)

@@ -1,0 +1,1 @@
+"""Run the user's program as `python` would, and keep what it takes to explain a failure."""

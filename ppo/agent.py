@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from .environments import Array, Env
 from .policy_net import CategoricalPolicy, GaussianPolicy, Policy
 from .running import ObservationScale
-from .settings import Settings
+from .settings import InputError, Settings
 from .value_net import ValueNet
 
 
@@ -44,5 +44,8 @@ class Agent:
         return {"networks": weights, "observations": self.scale.state_dict()}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.networks.load_state_dict(state["networks"])
+        try:
+            self.networks.load_state_dict(state["networks"])
+        except RuntimeError as error:
+            raise InputError(f"The saved networks don't fit this task, these settings or this code. {error}") from None
         self.scale.load_state_dict(state["observations"])

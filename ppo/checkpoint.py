@@ -5,26 +5,37 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import inspect
+import io
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from .settings import Settings
+from .settings import InputError, Settings, same_task
 from .trainer import Trainer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
-def save(trainer: Trainer, path: Path) -> None:
-    """Replace the file whole, so that an interruption leaves the last one sound."""
-    settings = json.dumps(dataclasses.asdict(trainer.settings))
+def save(trainer: Trainer, path: Path, **notes: object) -> None:
+    """Save the trainer, and any notes that JSON can hold."""
+    texts = {"settings": json.dumps(dataclasses.asdict(trainer.settings)), "notes": json.dumps(notes)}
+    # Through memory, since torch can't open a path that isn't ASCII on Windows, and garbles Ctrl+C and a full disk.
+    content = io.BytesIO()
+    torch.save({"version": FORMAT_VERSION, **texts, **trainer.state_dict()}, content)
+    write_whole(path, content.getvalue())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that an interruption or a power cut leaves the last one sound."""
     draft = path.with_name(f"{path.name}.tmp")
-    # Python opens the file, since torch can't on Windows when the path isn't ASCII.
     with draft.open("wb") as file:
-        torch.save({"version": FORMAT_VERSION, "settings": settings, **trainer.state_dict()}, file)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
     # On Windows, a virus scanner or a sync client may hold the last one open for a moment.
     for pause in (0.1, 0.5, 2.0):
         with contextlib.suppress(PermissionError):
@@ -35,12 +46,19 @@ def save(trainer: Trainer, path: Path) -> None:
 
 
 def load(path: Path) -> tuple[Settings, dict[str, Any]]:
-    """The run's settings, and the state for `Trainer.load_state_dict`."""
+    """The run's settings, and the state for `Trainer.load_state_dict`, which also has the `notes`."""
     safely: dict[str, Any] = (
         {"weights_only": True} if "weights_only" in inspect.signature(torch.load).parameters else {}
     )
-    with path.open("rb") as file:
-        state = torch.load(file, map_location="cpu", **safely)
-    if state.get("version") != FORMAT_VERSION:
-        raise ValueError(f"{path} is not a checkpoint of format {FORMAT_VERSION}.")
-    return Settings().changed(json.loads(state["settings"])), state
+    content = io.BytesIO(path.read_bytes())
+    try:
+        state = torch.load(content, map_location="cpu", **safely)
+        version, settings = state["version"], json.loads(state["settings"])
+    except Exception as error:  # Unpickling can raise anything.
+        raise InputError(f"{path} is damaged, or is not a checkpoint ({type(error).__name__}).") from None
+    if version not in (1, FORMAT_VERSION):
+        raise InputError(f"{path} has format {version}, and this code reads formats up to {FORMAT_VERSION}.")
+    # Format 1 has no notes, and gave the pendulum's pass mark to every task that wasn't given one.
+    if version == 1 and settings["target_return"] == 950 and not same_task(settings["task"], "InvertedPendulum"):
+        settings["target_return"] = None
+    return Settings().changed(settings), {**state, "notes": json.loads(state.get("notes", "null"))}

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .settings import InputError
+
 if TYPE_CHECKING or importlib.util.find_spec("gymnasium") or not importlib.util.find_spec("gym"):
     import gymnasium as gym
 else:
@@ -19,12 +21,12 @@ if TYPE_CHECKING:
 else:
     Array, Wrapper = np.ndarray, gym.Wrapper
 
-__all__ = ["Array", "Env", "UnsupportedTaskError", "Wrapper", "full_id", "gym", "make"]
+__all__ = ["Array", "Env", "UnsupportedTaskError", "Wrapper", "full_id", "gym", "make", "reward_threshold"]
 
 _DEFAULT_TIME_LIMIT = 1000
 
 
-class UnsupportedTaskError(ValueError):
+class UnsupportedTaskError(InputError):
     """The task doesn't exist, or has spaces that this PPO has no networks for."""
 
 
@@ -70,21 +72,40 @@ class Env(Wrapper):
 def full_id(task: str) -> str:
     """The registered id for `CartPole-v1`, or for `CartPole`, its newest version. A `module:` prefix stays."""
     module, colon, task = task.rpartition(":")
+    if module:
+        _import_tasks(module)
     try:
-        if module:
-            importlib.import_module(module)
         versions = [
             spec for spec in gym.envs.registry.values() if f"{spec.id}-".lower().startswith(f"{task}-v".lower())
         ]
         if versions and task not in gym.envs.registry:
             return module + colon + max(versions, key=lambda spec: spec.version or 0).id
         return module + colon + gym.spec(task).id
-    except (gym.error.Error, ModuleNotFoundError) as error:
+    except gym.error.Error as error:
         raise UnsupportedTaskError(str(error)) from None
 
 
+def _import_tasks(module: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise  # The module is there, and one of its own imports failed.
+        raise UnsupportedTaskError(str(error)) from None
+
+
+def reward_threshold(task: str) -> float | None:
+    """The return at which the task counts as solved, if it was registered with one."""
+    threshold = _spec(task).reward_threshold
+    return None if threshold is None else float(threshold)
+
+
+def _spec(task: str) -> gym.envs.registration.EnvSpec:
+    return gym.spec(full_id(task).rpartition(":")[2])
+
+
 def make(task: str, render_mode: str | None = None) -> Env:
-    spec = gym.spec(full_id(task).rpartition(":")[2])
+    spec = _spec(task)
     # Without a time limit, a good policy's evaluation might never end.
     time_limit = spec.max_episode_steps or _DEFAULT_TIME_LIMIT
     rendering: dict[str, Any] = {"render_mode": render_mode} if render_mode else {}

@@ -22,16 +22,15 @@ class Evaluator:
         self._agent, self._settings, self._best_return = agent, settings, best_return
         self._envs: list[Env] = []
 
-    def returns(self, *, give_up_early: bool) -> list[float]:
-        """The returns of `EPISODES` greedy episodes, or of fewer if it gave up on reaching the pass mark."""
-        mark = self._settings.target_return
+    def returns(self, bar: float = -math.inf) -> list[float]:
+        """The returns of `EPISODES` greedy episodes, or of fewer if it gave up on a mean as high as `bar`."""
         # One episode shows up most failures at a tenth of the cost.
         returns = list(self._play(range(1)))
-        if give_up_early and returns[0] < mark:
+        if returns[0] < bar:
             return returns
         for episode_return in self._play(range(1, EPISODES)):
             returns.append(episode_return)
-            if give_up_early and sum(returns) + self._best_return * (EPISODES - len(returns)) < mark * EPISODES:
+            if sum(returns) + self._best_return * (EPISODES - len(returns)) < bar * EPISODES:
                 break
         return returns
 

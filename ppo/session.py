@@ -1,21 +1,24 @@
 """One smoke training, told as events: `device`, `compared`, `started`, an `update` for each, and `finished`.
 
 `refused` means that the request can't be met, and `not_written` that one of the optional files failed.
+`set_aside` names the folder that an earlier run's files were moved to.
 """
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
+import json
 import math
 import platform
+import shutil
 import sys
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping
 
 import torch
 
-from . import checkpoint, environments, proof
+from . import checkpoint, environments, folders, proof
 from .backend import Backend, TorchBackend
 from .logger import CsvLogger, TensorBoardLogger
 from .settings import Settings
@@ -40,18 +43,36 @@ def run(request: dict[str, Any], emit: Emit) -> None:
     except environments.UnsupportedTaskError as error:
         emit("refused", what="task", reason=str(error))
         return
-    emit("started", **_facts(trainer))
     files = {name: Path(path) for name, path in request.get("files", {}).items()}
-    _remove_earlier_run(files)
+    try:
+        _set_earlier_run_aside(files, emit)
+    except OSError as error:
+        emit("refused", what="folder", reason=str(error))
+        return
+    emit("started", **_facts(trainer))
     _train(trainer, files, emit)
 
 
-def _remove_earlier_run(files: Mapping[str, Path]) -> None:
-    """Only now that this one has begun: a mistyped task must cost nothing. The record is rlsetup's to replace."""
-    logs = files["tensorboard"].glob("events.out.tfevents.*") if "tensorboard" in files else ()
-    for path in (*logs, *(path for name, path in files.items() if name != "record")):
-        if path.is_file():
-            path.unlink()
+def _set_earlier_run_aside(files: Mapping[str, Path], emit: Emit) -> None:
+    """Only now that this one can begin: a mistyped task must change nothing."""
+    earlier = [path for name, path in files.items() if name != "record" and path.exists()]
+    if not earlier:
+        return
+    record = files["record"]
+    folder = folders.make_numbered(record.parent, "earlier-")
+    shutil.copy2(record, folder)
+    with contextlib.ExitStack() as undo:  # Windows won't move a file that is open, and a run must stay together.
+        undo.callback(folder.rmdir)
+        undo.callback((folder / record.name).unlink)
+        for path in earlier:
+            undo.callback(path.rename(folder / path.name).rename, path)
+        undo.pop_all()
+    # The record still has to say whose folder this is, but its verdict was the earlier run's.
+    owner = {
+        name: value for name, value in json.loads(record.read_bytes()).items() if name in ("version", "written_by")
+    }
+    checkpoint.write_whole(record, json.dumps(owner).encode())
+    emit("set_aside", folder=str(folder))
 
 
 def _device(wanted: str, cards: int) -> torch.device | None:
@@ -67,7 +88,6 @@ def _device(wanted: str, cards: int) -> torch.device | None:
 
 def _trainer(request: dict[str, Any], device: torch.device) -> Trainer:
     settings = Settings().changed(request["settings"])
-    settings = dataclasses.replace(settings, task=environments.full_id(settings.task))
     backend: type[Backend] = TorchBackend
     if request["backend"] == "torchrl":
         from .torchrl_backend import TorchRLBackend  # Importing TorchRL takes longer than a whole plain run.

@@ -16,14 +16,18 @@ class Rule:
     parse: Callable[[Any], Any]
 
 
-class UnknownSettingError(ValueError):
+class InputError(ValueError):
+    """A request that can't be met. Its message says all, whereas any other exception deserves its traceback."""
+
+
+class UnknownSettingError(InputError):
     def __init__(self, name: str) -> None:
         self.name = name
         self.nearest = next(iter(difflib.get_close_matches(_ALIASES.get(name, name).lower(), NAMES, n=1)), None)
         super().__init__(f"There is no setting {name!r}." + (f" Did you mean {self.nearest!r}?" * bool(self.nearest)))
 
 
-class BadValueError(ValueError):
+class BadValueError(InputError):
     def __init__(self, name: str, value: object, allowed: str) -> None:
         self.name, self.value, self.allowed = name, value, allowed
         super().__init__(f"{name} can't be {value!r}. It takes: {allowed}")
@@ -75,8 +79,13 @@ def _parse_name(value: object) -> str:
     return value.strip()
 
 
+def _parse_mark(value: object) -> float | None:
+    return None if value in (None, "null") else float(_number().parse(value))
+
+
 _SWITCH = _one_of({"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}, "true | false")
 _SIZES = Rule("[32, 32] | [256, 256, 128] | ...", _parse_sizes)
+_MARK = Rule("950 | -100 | ... | null", _parse_mark)
 _TASK = Rule("InvertedPendulum | CartPole-v1 | ...", _parse_name)
 
 
@@ -89,7 +98,7 @@ class Settings:
     """The defaults solve InvertedPendulum in a few thousand steps."""
 
     task: str = _setting("InvertedPendulum", _TASK, "A Gymnasium id; without a version, the newest one installed")
-    target_return: float = _setting(950.0, _number(), "The pass mark: a mean return over 10 greedy episodes")
+    target_return: float | None = _setting(None, _MARK, "The pass mark for 10 greedy episodes; null is the task's own")
     seed: int = _setting(0, _whole(0, 2**32 - 1), "The same seed gives the same result on a CPU")
     max_steps: int = _setting(40_960, _whole(1, 10**9), "The budget of environment steps, rounded up to whole updates")
     early_stop: bool = _setting(True, _SWITCH, "Stop at the first evaluation that reaches the pass mark")
@@ -122,6 +131,11 @@ class Settings:
         """A copy with these changes, each checked by `parse`."""
         return replace(self, **{name: parse(name, value) for name, value in changes.items()})
 
+    @property
+    def pass_mark(self) -> float:
+        """Without a mark, no return passes."""
+        return math.inf if self.target_return is None else self.target_return
+
     def learning_rate_at(self, updates_done: int) -> float:
         if self.lr_schedule == "linear":
             return self.learning_rate * max(0.0, 1 - updates_done * self.num_envs * self.rollout_steps / self.max_steps)
@@ -143,3 +157,19 @@ def parse(name: str, value: object) -> Any:
         return _RULES[name].parse(value)
     except ValueError:
         raise BadValueError(name, value, _RULES[name].allowed) from None
+
+
+def layered(*layers: Mapping[str, object]) -> dict[str, object]:
+    """Later layers override earlier ones. But a pass mark that was given with one task isn't applied to another."""
+    merged: dict[str, object] = {}
+    for layer in layers:
+        if "task" in merged and "task" in layer and not same_task(str(merged["task"]), str(layer["task"])):
+            merged.pop("target_return", None)
+        merged.update(layer)
+    return merged
+
+
+def same_task(one: str, other: str) -> bool:
+    """`CartPole` is the same as `cartpole-v1`, but `CartPole-v0` is not."""
+    shorter, longer = sorted((one.lower(), other.lower()), key=len)
+    return shorter in (longer, longer.rpartition("-v")[0])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Iterator
 
 import numpy as np
@@ -52,8 +52,8 @@ class Trainer:
         backend: type[Backend] = TorchBackend,
         best_return: float = math.inf,
     ) -> None:
-        self.settings = settings
         torch.manual_seed(settings.seed)
+        self.settings = settings = _for_the_task(settings)
         self.envs = [environments.make(settings.task) for _ in range(settings.num_envs)]
         for env, seed in zip(self.envs, np.random.SeedSequence(settings.seed).generate_state(settings.num_envs)):
             env.reset(seed=int(seed))
@@ -64,6 +64,8 @@ class Trainer:
         self.optimizer = torch.optim.Adam(self.parameters, settings.learning_rate, eps=1e-5)
         self.scaler = _loss_scaler(enabled=settings.amp and device.type == "cuda")
         self.updates = self.env_steps = 0
+        self.return_to_beat = math.inf
+        """An agent that may earn this much is evaluated in full, even if it has no chance of passing."""
         self.last_batch: Batch | None = None
         self._last_rollout: Rollout | None = None
         self._episode_returns = EpisodeSums(settings.num_envs)
@@ -80,7 +82,7 @@ class Trainer:
 
     def passes(self, metrics: Metrics) -> bool:
         complete = metrics.greedy_episodes == EPISODES
-        return complete and metrics.greedy_return is not None and metrics.greedy_return >= self.settings.target_return
+        return complete and metrics.greedy_return is not None and metrics.greedy_return >= self.settings.pass_mark
 
     def update(self) -> Metrics:
         started = time.perf_counter()
@@ -96,7 +98,9 @@ class Trainer:
         speed = rollout.rewards.numel() / (time.perf_counter() - started)
 
         diverged = not all(map(math.isfinite, measured.values()))
-        returns = [] if diverged else self.evaluator.returns(give_up_early=self.env_steps < self.settings.max_steps)
+        is_last = self.env_steps >= self.settings.max_steps
+        bar = -math.inf if is_last else min(self.settings.pass_mark, self.return_to_beat)
+        returns = [] if diverged else self.evaluator.returns(bar)
         return Metrics(
             update=self.updates,
             env_steps=self.env_steps,
@@ -182,6 +186,13 @@ class Trainer:
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state["optimizer"]})
         self._return_moments.load_state_dict(state["returns"])
         self.updates, self.env_steps = state["updates"], state["env_steps"]
+
+
+def _for_the_task(settings: Settings) -> Settings:
+    """With the task's full id, and with its own pass mark unless one is set."""
+    task = environments.full_id(settings.task)
+    mark = environments.reward_threshold(task) if settings.target_return is None else settings.target_return
+    return replace(settings, task=task, target_return=mark)
 
 
 def _loss_scaler(*, enabled: bool) -> Any:

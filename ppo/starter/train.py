@@ -1,10 +1,10 @@
-"""Train a PPO agent. Each run gets a folder under runs/, with its checkpoint, metrics and TensorBoard logs."""
+"""Train a PPO agent. Each run gets a folder under runs/, with its latest and its best agent, and its logs."""
 
 from __future__ import annotations
 
 import argparse
-import contextlib
-import itertools
+import dataclasses
+import math
 import shutil
 import sys
 from pathlib import Path
@@ -13,14 +13,10 @@ import torch
 import yaml  # type: ignore[import-untyped]
 
 from .. import checkpoint, replay
-from ..logger import CsvLogger, TensorBoardLogger
-from ..settings import Settings
+from ..settings import InputError, Settings, layered
 from ..trainer import Metrics, Trainer
 from . import point_mass
-
-PROJECT = Path(__file__).resolve().parent
-RUNS = PROJECT / "runs"
-CHECKPOINT = "checkpoint.pt"
+from .runs import BEST, LATEST, PROJECT, Run, find
 
 
 def main() -> int:
@@ -30,15 +26,12 @@ def main() -> int:
     torch.set_num_threads(1)  # Networks this small are slower on several threads.
     try:
         if options.watch is not None:
-            replay.watch(find_run(options.watch) / CHECKPOINT)
+            replay.watch(find(options.watch, BEST, LATEST))
             return 0
-        trainer, folder = start(options) if options.resume is None else resume(options)
-    except (OSError, ValueError, yaml.YAMLError) as error:
+        return start(options) if options.resume is None else resume(options)
+    except InputError as error:
         parser.error(str(error))
-    try:
-        return train(trainer, folder)
     except KeyboardInterrupt:
-        print("Interrupted. To carry on from the last update: python train.py --resume")
         return 130
 
 
@@ -48,47 +41,58 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
     parser.add_argument("--device", help="cpu, cuda or cuda:1; default: the GPU if PyTorch sees one")
     parser.add_argument("--resume", nargs="?", const="", metavar="RUN", help="carry on with a run; default: the latest")
-    parser.add_argument("--watch", nargs="?", const="", metavar="RUN", help="show a run's agent in a window")
+    parser.add_argument("--watch", nargs="?", const="", metavar="RUN", help="show a run's best agent in a window")
     return parser
 
 
-def start(options: argparse.Namespace) -> tuple[Trainer, Path]:
-    settings = changed(Settings(), options.config or PROJECT / "configs" / "default.yaml", options.set)
-    trainer = Trainer(settings, choose_device(options.device))
-    folder = next(path for path in (RUNS / f"{number:03}" for number in itertools.count(1)) if not path.exists())
-    folder.mkdir(parents=True)
-    return trainer, folder
+def start(options: argparse.Namespace) -> int:
+    settings = chosen({}, options.config or PROJECT / "configs" / "default.yaml", options.set)
+    with Run(Trainer(settings, choose_device(options.device))) as run:
+        run.start()
+        return train(run)
 
 
-def resume(options: argparse.Namespace) -> tuple[Trainer, Path]:
+def resume(options: argparse.Namespace) -> int:
     """The run keeps its own settings, except those that --config or --set change."""
-    folder = find_run(options.resume)
-    settings, state = checkpoint.load(folder / CHECKPOINT)
-    trainer = Trainer(changed(settings, options.config, options.set), choose_device(options.device))
-    try:
-        trainer.load_state_dict(state)
-    except RuntimeError:
-        raise ValueError("The saved networks don't fit these settings. Start a new run instead.") from None
+    saved = find(options.resume, LATEST, BEST)
+    settings, state = checkpoint.load(saved)
+    trainer = Trainer(chosen(dataclasses.asdict(settings), options.config, options.set), choose_device(options.device))
+    trainer.load_state_dict(state)
     if trainer.env_steps >= trainer.settings.max_steps:
-        raise ValueError(f"This run has used up its steps. Add: --set max_steps={2 * trainer.env_steps}")
-    print(f"Resuming from step {trainer.env_steps:,}.")
-    return trainer, folder
+        raise InputError(f"This run has used up its steps. Add: --set max_steps={2 * trainer.env_steps}")
+    with Run(trainer) as run:
+        run.resume(saved, settings, state["notes"])
+        print(f"Resuming from step {trainer.env_steps:,}.")
+        return train(run)
 
 
-def train(trainer: Trainer, folder: Path) -> int:
-    settings, passed = trainer.settings, False
-    print(f"Training on {settings.task}, on {trainer.agent.device}, in runs/{folder.name}")
-    table = CsvLogger(folder / "metrics.csv")
-    with contextlib.closing(TensorBoardLogger(folder)) as board:
+def train(run: Run) -> int:
+    trainer, name = run.trainer, run.folder.name
+    print(f"Training on {trainer.settings.task}, on {trainer.agent.device}, in runs/{name}")
+    try:
         for metrics in trainer.run():
-            table.log(metrics)
-            board.log(metrics)
+            run.record(metrics)
             print(describe(metrics), flush=True)
-            if metrics.greedy_return is not None:  # A diverged agent must not replace a sound one.
-                checkpoint.save(trainer, folder / CHECKPOINT)
-            passed = trainer.passes(metrics)
-    print(f"{'Reached' if passed else 'Did not reach'} the pass mark of {settings.target_return:g}.")
-    return 0 if passed else 1
+    except KeyboardInterrupt:
+        hint = f" To carry on from the last update: python train.py --resume {name}"
+        print("Interrupted." + (hint if (run.folder / LATEST).exists() else ""))
+        raise
+    if math.isfinite(run.best_return):
+        print(f"The best agent, with a mean return of {run.best_return:.1f}, is runs/{name}/{BEST}")
+    return conclude(trainer, metrics)
+
+
+def conclude(trainer: Trainer, last: Metrics) -> int:
+    """Say how the run ended, and return the exit status."""
+    mark, passed = trainer.settings.target_return, trainer.passes(last)
+    if mark is not None:
+        print(f"{'Reached' if passed else 'Did not reach'} the pass mark of {mark:g}.")
+        return 0 if passed else 1
+    if last.greedy_return is None:
+        print("The training diverged.")
+        return 1
+    print(f"Finished {last.env_steps:,} steps. This task has no pass mark; target_return sets one.")
+    return 0
 
 
 def describe(metrics: Metrics) -> str:
@@ -97,11 +101,19 @@ def describe(metrics: Metrics) -> str:
     return f"step {metrics.env_steps:>7,}   greedy return {metrics.greedy_return:7.1f}   KL {metrics.approx_kl:.3f}"
 
 
-def changed(settings: Settings, config: Path | None, assignments: list[str]) -> Settings:
-    from_file = (yaml.safe_load(config.read_bytes()) or {}) if config else {}
-    if not isinstance(from_file, dict):
-        raise ValueError(f"{config} must hold one `name: value` on each line.")
-    return settings.changed({**from_file, **dict(assignment.partition("=")[::2] for assignment in assignments)})
+def chosen(saved: dict[str, object], config: Path | None, assignments: list[str]) -> Settings:
+    typed = dict(assignment.partition("=")[::2] for assignment in assignments)
+    return Settings().changed(layered(saved, read_config(config) if config else {}, typed))
+
+
+def read_config(path: Path) -> dict[str, object]:
+    try:
+        changes = yaml.safe_load(path.read_bytes()) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"Can't read {path}: {error}") from None
+    if not isinstance(changes, dict):
+        raise InputError(f"{path} must hold one `name: value` on each line.")
+    return changes
 
 
 def choose_device(wanted: str | None) -> torch.device:
@@ -110,16 +122,7 @@ def choose_device(wanted: str | None) -> torch.device:
     try:
         return torch.zeros(1, device=wanted or ("cuda" if torch.cuda.is_available() else "cpu")).device
     except (AssertionError, RuntimeError) as error:  # A CPU build answers `cuda` with an AssertionError.
-        raise ValueError(f"Can't use that device: {error}") from None
-
-
-def find_run(name: str) -> Path:
-    """A run by its folder or its name under runs/. Without a name, the one that was saved last."""
-    candidates = [Path(name) / CHECKPOINT, RUNS / name / CHECKPOINT] if name else RUNS.glob(f"*/{CHECKPOINT}")
-    saved = [path for path in candidates if path.is_file()]
-    if not saved:
-        raise ValueError(f"There is no saved run in {name or 'runs/'}.")
-    return max(saved, key=lambda path: path.stat().st_mtime).parent
+        raise InputError(f"Can't use that device: {error}") from None
 
 
 if __name__ == "__main__":

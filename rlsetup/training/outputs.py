@@ -28,7 +28,7 @@ _GIF_DEADLINE_SECONDS = 300
 
 
 def claim(folder: Path) -> dict[str, Path]:
-    """Make the folder ready, and return its files by role. Only an earlier smoke training's are ever replaced."""
+    """Return the folder's files by role. It may hold an earlier smoke training's, but nobody else's."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(_("{path} is a file, not a folder.").format(path=folder))
     files = {role: folder.absolute() / name for role, name in FILES.items()}
@@ -41,7 +41,13 @@ def claim(folder: Path) -> dict[str, Path]:
     return files
 
 
-def unwritten(report: child.Report, files: Mapping[str, Path]) -> Iterator[Notice]:
+def holds_a_run(files: Mapping[str, Path]) -> bool:
+    return files["checkpoint"].exists() or files["metrics"].exists()
+
+
+def notices(report: child.Report, files: Mapping[str, Path]) -> Iterator[Notice]:
+    if moved := report.last("set_aside"):
+        yield Notice(_("The folder held an earlier run, which is now in {folder}.").format(folder=moved["folder"]))
     for event in {event["name"]: event for event in report.events if event["event"] == "not_written"}.values():
         message = _("{name} wasn't written: {reason}").format(name=files[event["name"]].name, reason=event["reason"])
         yield Notice(f"{message} {_install_hint()}" if event["missing"] else message)

@@ -78,7 +78,8 @@ def known_task(task: str) -> Task | None:
 
 def resolve(preset: Preset, changes: Mapping[str, object]) -> Settings:
     """The preset as it is for the task, and then the user's changes."""
-    changes = settings.checked(changes)
+    # A `target_return` of null, as in a project's config file, leaves the mark to the task.
+    changes = {name: value for name, value in settings.checked(changes).items() if value is not None}
     name = str(changes.get("task", Settings.task))
     if task := known_task(name):
         for_task = {"target_return": task.pass_mark, **task.changes.get(preset, {})}

@@ -14,7 +14,7 @@ from rlsetup import child
 from rlsetup.errors import BadInput
 from rlsetup.language import _
 
-__all__ = ["Settings", "checked", "from_assignments"]
+__all__ = ["Settings", "checked", "from_assignments", "layered"]
 
 
 @functools.cache
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 else:
     definitions = _load_definitions()
     Settings = definitions.Settings
+
+layered = definitions.layered
 
 
 def checked(changes: Mapping[str, object]) -> dict[str, object]:

@@ -50,7 +50,7 @@ def train(
         on_verdict(result)
         result = replace(result, notices=(*result.notices, *_show(target, result, files, doctor)))
     # A run that never began has left an earlier one's files in place, and their records must go on matching them.
-    recordable = request.out and (result.progress.setup or not files["checkpoint"].exists())
+    recordable = request.out and (result.progress.setup or not outputs.holds_a_run(files))
     return outputs.write_records(result, files) if recordable else result
 
 
@@ -151,7 +151,7 @@ class _Attempt:
             )
         except _FailedEarlyError as early:
             return early.failure
-        self.notices = tuple(outputs.unwritten(report, self._files))
+        self.notices = tuple(outputs.notices(report, self._files))
         return verdict.judge(self.progress, report)
 
     def never_started_on_gpu(self) -> bool:
@@ -168,6 +168,9 @@ class _Attempt:
             case {"event": "refused", "what": "task", "reason": reason}:
                 message = _("The task {task} can't be used.").format(task=self.progress.settings.task)
                 raise BadInput(message, reason)
+            case {"event": "refused", "what": "folder", "reason": reason}:
+                message = _("The earlier run in that folder can't be moved aside: {reason}").format(reason=reason)
+                raise BadInput(message, _("Give --out another folder."))
             case {"event": "refused", "what": "device", "cards": 0}:
                 reason = _("{device} was asked for, but this PyTorch sees no GPU.")
                 return Failure("stack", reason.format(device=self._request.device))

@@ -48,7 +48,7 @@ def _unstable(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None
     # One wild update can wreck a policy and leave later ones nothing to move, which a median would hide.
     divergences = [update.approx_kl for update in updates if math.isfinite(update.approx_kl)]
     mean_kl = statistics.fmean(divergences or [0.0])
-    swings = _count_swings(_returns(updates), settings.target_return)
+    swings = _count_swings(_returns(updates), settings.pass_mark)
     if mean_kl > _HIGH_KL:
         evidence = _("An update moved the policy by a KL of {kl:.3g} on average; healthy is below 0.1.")
     elif swings >= _SWINGS and mean_kl > _HIGH_KL / 4:
@@ -99,7 +99,7 @@ def _flat(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
     quarter = len(returns) // 4
     first, last = statistics.fmean(returns[:quarter]), statistics.fmean(returns[-quarter:])
     best = max(statistics.fmean(returns[start : start + quarter]) for start in range(len(returns) - quarter + 1))
-    if best - first > min(_FLAT_GAIN * abs(first), _FLAT_SHARE_OF_THE_WAY * abs(settings.target_return - first)):
+    if best - first > min(_FLAT_GAIN * abs(first), _FLAT_SHARE_OF_THE_WAY * abs(settings.pass_mark - first)):
         return None
     evidence = _("Training episodes earned {first:,.1f} in the first quarter of the run and {last:,.1f} in the last.")
     change: dict[str, object] = {"hidden_sizes": [max(32, min(1024, 2 * width)) for width in settings.hidden_sizes]}

@@ -57,7 +57,7 @@ def _not_learned(progress: Progress, ending: Ending) -> Failure:
         reason = _("The policy's weights never changed, so its return proves nothing.")
     else:
         reason = _("The mean return is {mean:,.1f} after {steps:,} steps, below the pass mark of {mark:,g}.")
-        reason = reason.format(mean=last.greedy_return, steps=last.env_steps, mark=settings.target_return)
+        reason = reason.format(mean=last.greedy_return, steps=last.env_steps, mark=settings.pass_mark)
     if presets.always_passes(settings):
         return Failure("stack", reason, _("On a healthy stack these settings pass with every seed that was tried."))
     assert progress.setup is not None

@@ -109,7 +109,7 @@ def _chart(screen: Screen, request: Request, progress: Progress) -> Iterator[Ren
     if known := [value for value in returns if value is not None and math.isfinite(value)]:
         width, unicode = min(_CURVE_WIDTH, screen.console.width), screen.console.encoding.startswith("utf")
         unicode = unicode and not screen.console.legacy_windows
-        yield safe("\n".join(curve.draw(known, progress.settings.target_return, width=width, unicode=unicode)), "cyan")
+        yield safe("\n".join(curve.draw(known, progress.settings.pass_mark, width=width, unicode=unicode)), "cyan")
         yield safe(_status(progress))
 
 
@@ -123,7 +123,7 @@ def _heading(request: Request, progress: Progress, setup: Setup) -> str:
         backend=request.backend,
         device=_device(setup),
         seed=progress.settings.seed,
-        mark=progress.settings.target_return,
+        mark=progress.settings.pass_mark,
     )
 
 

@@ -147,12 +147,8 @@ def _fallback(decision: Decision) -> Iterator[str]:
 def _package(decision: Decision, name: str, version: str) -> str:
     request, choice = decision.request, decision.choice
     torchrl, tensordict = partners.names(request)
-    if name in request.held:
-        line = _("{name} {version}: kept, since it is your own build or another vendor's.")
-    elif request.keepable.get(name) == version:
-        line = _("{name} {version}: kept, since it is installed and fits.")
-    elif any(limited == name for limited, _limit in request.limits):
-        line = _("{name} {version}: the best within the limits of your other packages.")
+    if bound := _bound(request, name, version):
+        line = bound
     elif name in choice.companions:
         line = _("{name} {version}: in step with torch {torch}.")
     elif request.profile == "legacy":
@@ -174,6 +170,17 @@ def _package(decision: Decision, name: str, version: str) -> str:
     return line.format(
         name=name, version=version, torch=choice.build.torch, torchrl=choice.pair.torchrl, python=request.machine.python
     )
+
+
+def _bound(request: Request, name: str, version: str) -> str | None:
+    """The reason, if it is the environment that decided."""
+    if name in request.held:
+        return _("{name} {version}: kept, since it is your own build or another vendor's.")
+    if request.keepable.get(name) == version:
+        return _("{name} {version}: kept, since it is installed and fits.")
+    if any(limited == name for limited, _limit in request.limits):
+        return _("{name} {version}: the best within the limits of your other packages.")
+    return None
 
 
 def _unknowns(decision: Decision) -> Iterator[str]:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rlsetup.builds import advice, fit, planner, table
+from rlsetup.builds import fit, planner, table
 from rlsetup.errors import Problem
 from rlsetup.explain.clues import Clues
 from rlsetup.explain.model import Match
 from rlsetup.language import _
 from rlsetup.machine import gpu_names
 from rlsetup.machine.model import Gpu, Machine
-
-# A log that doesn't name the GPU is planned for one that every CUDA version from 11 on supports.
-_COMMON_GPU = Gpu("RTX 3060", (8, 6))
 
 
 def for_the_gpu(match: Match, clues: Clues) -> Match:
@@ -28,9 +25,7 @@ def for_the_gpu(match: Match, clues: Clues) -> Match:
     ]
     if clues.torch:
         details.append(_("The installed torch is {version}.").format(version=clues.torch))
-    driver = clues.driver or str(generation.last_driver or fit.NEWEST_DRIVER_BRANCH)
-    match = replace(match, details=(*match.details, *details))
-    return _with_plan(match, _machine(clues, gpu, driver))
+    return _with_plan(replace(match, details=(*match.details, *details)), clues)
 
 
 def for_the_driver(match: Match, clues: Clues) -> Match:
@@ -38,11 +33,7 @@ def for_the_driver(match: Match, clues: Clues) -> Match:
     if cuda is None:
         return match
     detail = _("Your driver supports CUDA up to {cuda}.").format(cuda=cuda)
-    driver = clues.driver or fit.driver_needed(clues.os, cuda)
-    gpu = _gpu(clues) or _COMMON_GPU
-    if gpu.capability:
-        driver = max(driver, str(fit.generation(gpu.capability).first_driver), key=fit.numbers)
-    return _with_plan(replace(match, details=(*match.details, detail)), _machine(clues, gpu, driver))
+    return _with_plan(replace(match, details=(*match.details, detail)), clues)
 
 
 def for_the_python(match: Match, clues: Clues) -> Match:
@@ -67,12 +58,16 @@ def _gpu(clues: Clues) -> Gpu | None:
     return Gpu(name or "GPU", capability) if capability else None
 
 
-def _machine(clues: Clues, gpu: Gpu, driver: str) -> Machine:
-    os = "windows" if clues.os == "windows" else "linux"
-    return Machine(os, "x86_64", clues.python or advice.PYTHONS[0], "ok", driver, (gpu,))
-
-
-def _with_plan(match: Match, machine: Machine) -> Match:
+def _with_plan(match: Match, clues: Clues) -> Match:
+    """A build is named only if the log tells all that decides it."""
+    gpu, python = _gpu(clues), clues.python
+    driver = clues.driver or (clues.driver_cuda and fit.driver_needed(clues.os, clues.driver_cuda))
+    if not (gpu and driver and python):
+        known = {_("the GPU"): gpu, _("the driver"): driver, _("the Python version"): python}
+        step = _("Which build fits depends on {unknown}, which the log doesn't show. `rlsetup install` finds out.")
+        step = step.format(unknown=", ".join(name for name, value in known.items() if not value))
+        return replace(match, steps=(*match.steps, step), commands=(("rlsetup", "install"),))
+    machine = Machine("windows" if clues.os == "windows" else "linux", "x86_64", python, "ok", driver, (gpu,))
     try:
         plan = planner.plan(machine)
     except Problem:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
+import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import Script, Trouble, assignments, constant, dotted, last_name
+from rlsetup.explain.script.source import Script, Trouble, assignments, constant, dotted, last_name, loads
 
 _DONE = re.compile(r"(?:b_|next_|is_|batch_)?(?:dones?|terminateds?|terminals?|terminations?)(?:_batch|_t|_buf)?")
 _DISCOUNT = re.compile(r"gamma|discount(?:_factor)?", re.IGNORECASE)
@@ -24,8 +27,8 @@ def inverted_masks(script: Script) -> Iterator[Trouble]:
 
 def dropped_resets(script: Script) -> Iterator[Trouble]:
     for env, call in script.method_calls("reset"):
-        loops = [outer for outer in script.ancestors(call) if isinstance(outer, ast.For | ast.While)]
-        if loops and dotted(env) and _is_discarded(script.parent(call)) and _acts_on_a_stale_observation(loops[0], env):
+        loop = next((outer for outer in script.ancestors(call) if isinstance(outer, ast.For | ast.While)), None)
+        if loop and _is_discarded(script.parent(call)) and dotted(env) in _stale_envs(loop):
             yield Trouble("reset-dropped", call.lineno)
 
 
@@ -78,8 +81,13 @@ def _is_done(node: ast.expr | None) -> bool:
 
 
 def _means_done(script: Script, node: ast.expr) -> bool:
-    values = script.values_of(dotted(node))
-    return _is_done(node) or (bool(values) and all(_is_done(_bare(value)) for value in values))
+    return _is_done(node) or _is_copy_of_done(script, dotted(node))
+
+
+@functools.cache
+def _is_copy_of_done(script: Script, name: str) -> bool:
+    values = script.values_of(name)
+    return bool(values) and all(_is_done(_bare(value)) for value in values)
 
 
 def _stores_done_negated(script: Script) -> bool:
@@ -104,40 +112,42 @@ def _is_discarded(user: ast.AST) -> bool:
     return False
 
 
-def _acts_on_a_stale_observation(loop: ast.AST, env: ast.expr) -> bool:
-    """Whether the loop reads an observation before `step()`, and only ever gets one from `step()`."""
-    step = next(_steps(loop, env), None)
-    if step is None:
-        return False
-    call, observation = step
-    names = {observation}
-    others = sorted((pair for pair in assignments(loop) if pair[1] is not call), key=lambda pair: pair[1].lineno)
-    for target, value in others:
-        if value.lineno > call.lineno and dotted(target) and dotted(value) in names:
-            names.add(dotted(target))
-    refreshed = any(
-        _mentions(target, names) and not _mentions(value, names) for target, value in others if _stores(target)
-    )
-    return not refreshed and any(
-        dotted(node) in names and isinstance(node.ctx, ast.Load) and node.lineno <= call.lineno
-        for node in ast.walk(loop)
-        if isinstance(node, ast.Name | ast.Attribute)
-    )
+@functools.cache
+def _stale_envs(node: ast.AST) -> set[str]:
+    loop = _Loop(node)
+    return {env for env, step in loop.steps.items() if loop.acts_on_a_stale_observation(*step)}
 
 
-def _steps(loop: ast.AST, env: ast.expr) -> Iterator[tuple[ast.Call, str]]:
-    for target, value in assignments(loop):
-        if (
-            isinstance(value, ast.Call)
-            and dotted(value.func) == f"{dotted(env)}.step"
-            and isinstance(target, ast.Tuple)
-        ):
-            yield from ((value, dotted(first)) for first in target.elts[:1] if dotted(first) not in ("", "_"))
+class _Loop:
+    """A loop's assignments and reads, indexed by name."""
+
+    def __init__(self, loop: ast.AST) -> None:
+        self.steps: dict[str, tuple[ast.Call, str]] = {}
+        """Each environment's first `step()`, and the name that its observation gets."""
+        self._copies: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._values: dict[str, list[ast.expr]] = defaultdict(list)
+        self._first_read = {dotted(node): node.lineno for node in sorted(loads(loop), key=lambda node: -node.lineno)}
+        for target, value in assignments(loop):
+            self._copies[dotted(value)].append((value.lineno, dotted(target)))
+            for name in () if isinstance(target, ast.Subscript) else _names_in(target):
+                self._values[name].append(value)
+            match target, value:
+                case ast.Tuple(elts=[first, *_]), ast.Call(func=ast.Attribute(value=env, attr="step")) as call:
+                    if dotted(env) and dotted(first) not in ("", "_"):
+                        self.steps.setdefault(dotted(env), (call, dotted(first)))
+
+    def acts_on_a_stale_observation(self, step: ast.Call, observation: str) -> bool:
+        """Whether the loop reads an observation before `step()`, and only ever gets one from `step()`."""
+        names, waiting = set[str](), [(step.lineno, observation)]
+        while waiting:
+            line, name = waiting.pop()
+            if name and name not in names:
+                names.add(name)
+                waiting += (copy for copy in self._copies[name] if copy[0] > line)
+        values = (value for name in names for value in self._values[name] if value is not step)
+        refreshed = any(names.isdisjoint(_names_in(value)) for value in values)
+        return not refreshed and any(self._first_read.get(name, math.inf) <= step.lineno for name in names)
 
 
-def _stores(target: ast.expr) -> bool:
-    return not isinstance(target, ast.Subscript)
-
-
-def _mentions(node: ast.expr, names: set[str]) -> bool:
-    return any(dotted(part) in names for part in ast.walk(node))
+def _names_in(node: ast.expr) -> set[str]:
+    return set(map(dotted, ast.walk(node)))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import functools
 import re
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, dotted, keyword, last_name
+from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, dotted, keyword, last_name, loads
 from rlsetup.language import _
 
 _GYMS = ("gym", "gymnasium")
@@ -72,10 +73,9 @@ def retired_tasks(script: Script) -> Iterator[Trouble]:
         task = constant(call.args[0] if call.args else keyword(call, "id"))
         if isinstance(task, str) and _OLD_MUJOCO_TASK.fullmatch(task) and not script.imports("gymnasium_robotics"):
             yield Trouble("mujoco-py-legacy", call.lineno)
-    for lookup in script.all(ast.Subscript):
-        if constant(lookup.slice) == "final_observation" and isinstance(lookup.ctx, ast.Load):
-            vectors = (call for call in script.all(ast.Call) if script.full_name(call).startswith("gymnasium.vector."))
-            if any(vectors):
+    if any(script.full_name(call).startswith("gymnasium.vector.") for call in script.all(ast.Call)):
+        for lookup in script.all(ast.Subscript):
+            if constant(lookup.slice) == "final_observation" and isinstance(lookup.ctx, ast.Load):
                 yield Trouble("vector-autoreset", lookup.lineno)
 
 
@@ -98,16 +98,20 @@ def _makes(script: Script) -> list[ast.Call]:
 
 
 def _is_gym_env(script: Script, env: ast.expr) -> bool:
+    return _names_a_gym_env(script, "" if _is_parameter(script, env) else dotted(env), last_name(env))
+
+
+@functools.cache
+def _names_a_gym_env(script: Script, variable: str, name: str) -> bool:
     """Certain where only Gym makes it; else by its name, if nothing in the script offers another API."""
-    name = dotted(env)
-    values = [] if _is_parameter(script, env) else script.values_of(name)
+    values = script.values_of(variable)
     made = [isinstance(value, ast.Call) and bool(_MAKES_AN_ENV.fullmatch(script.full_name(value))) for value in values]
     if made and all(made):
         return True
     if script.imports(*_OTHER_APIS) or not script.imports(*_GYMS) or _has_an_api_of_its_own(script):
         return False
     from_elsewhere = any(script.full_name(value) and not _is_from_gym(script, value) for value in values)
-    return not from_elsewhere and (any(made) or last_name(env).lower().endswith(("env", "envs")))
+    return not from_elsewhere and (any(made) or name.lower().endswith(("env", "envs")))
 
 
 def _is_parameter(script: Script, name: ast.expr) -> bool:
@@ -115,6 +119,7 @@ def _is_parameter(script: Script, name: ast.expr) -> bool:
     return isinstance(scope, FUNCTIONS) and any(one.arg == dotted(name) for one in scope.args.args)
 
 
+@functools.cache
 def _has_an_api_of_its_own(script: Script) -> bool:
     return any(
         isinstance(method, ast.FunctionDef) and method.name in ("reset", "seed")
@@ -127,14 +132,13 @@ def _has_an_api_of_its_own(script: Script) -> bool:
 
 def _is_used_as_a_pair(script: Script, target: ast.expr) -> bool:
     """Whether the script takes the result apart later, or never looks at it."""
-    uses = [
-        script.parent(node)
-        for node in ast.walk(script.scope(target) if isinstance(target, ast.Name) else script.tree)
-        if isinstance(node, ast.Name | ast.Attribute)
-        and isinstance(node.ctx, ast.Load)
-        and dotted(node) == dotted(target)
-    ]
-    return dotted(target) == "_" or any(map(_takes_apart, uses))
+    scope = script.scope(target) if isinstance(target, ast.Name) else script.tree
+    return dotted(target) == "_" or dotted(target) in _taken_apart(script, scope)
+
+
+@functools.cache
+def _taken_apart(script: Script, scope: ast.AST) -> set[str]:
+    return {dotted(node) for node in loads(scope) if _takes_apart(script.parent(node))}
 
 
 def _takes_apart(use: ast.AST) -> bool:

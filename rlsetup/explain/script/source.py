@@ -1,4 +1,7 @@
-"""A parsed script, with the questions that the checks ask of it."""
+"""A parsed script, with the questions that the checks ask of it.
+
+A check that needs the whole script for each call site caches that answer, or its time would be quadratic.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Node = TypeVar("_Node", bound=ast.AST)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -27,15 +30,19 @@ class Script:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Such as the "invalid escape sequence" of a Windows path.
             self.tree = ast.parse(text)
-        self._nodes = list(ast.walk(self.tree))
-        self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
+        self._nodes: dict[type, list[Any]] = defaultdict(list)
+        self._parents: dict[ast.AST, ast.AST] = {}
+        for node in ast.walk(self.tree):
+            self._nodes[type(node)].append(node)
+            self._parents.update(dict.fromkeys(ast.iter_child_nodes(node), node))
         self._imported = dict(self._imports())
+        self._packages = {name.partition(".")[0] for name in self._imported.values()}
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
         for target, value in assignments(self.tree):
             self._assigned[dotted(target)].append(value)
 
     def all(self, kind: type[_Node]) -> list[_Node]:
-        return [node for node in self._nodes if isinstance(node, kind)]
+        return self._nodes[kind]
 
     def method_calls(self, method: str) -> Iterator[tuple[ast.expr, ast.Call]]:
         """Each call of a method with this name, and the object that it is called on."""
@@ -44,7 +51,7 @@ class Script:
                 yield call.func.value, call
 
     def imports(self, *packages: str) -> bool:
-        return any(name.partition(".")[0] in packages for name in self._imported.values())
+        return not self._packages.isdisjoint(packages)
 
     def full_name(self, node: ast.expr) -> str:
         """What a name or a call refers to: `nn.Linear(...)` is `torch.nn.Linear`. Empty if it wasn't imported."""
@@ -110,6 +117,12 @@ def assignments(root: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
                 yield target, value
             case ast.withitem(optional_vars=ast.expr() as target, context_expr=value):
                 yield target, value
+
+
+def loads(root: ast.AST) -> Iterator[ast.Name | ast.Attribute]:
+    """Each place where a name is read."""
+    names = (node for node in ast.walk(root) if isinstance(node, ast.Name | ast.Attribute))
+    return (name for name in names if isinstance(name.ctx, ast.Load))
 
 
 def keyword(call: ast.Call, name: str) -> ast.expr | None:

@@ -81,8 +81,7 @@ def become(argv: list[str]) -> int:
             program = subprocess.Popen(argv)
             lifetime.adopt(program.pid)
             return ctypes.c_int32(program.wait()).value  # sys.exit takes no more than that.
-    else:
-        os.execv(argv[0], argv)
+    return os.execv(argv[0], argv)
 
 
 def main(arguments: list[str]) -> int:

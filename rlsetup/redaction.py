@@ -40,7 +40,7 @@ def without_login(text: str) -> str:
 
 
 def without_credentials(text: str, public: str = "") -> str:
-    """Text whose URLs have no login, and a mask for whatever else could be a secret. `public` is known not to be one."""
+    """Text whose URLs have no login, and a mask for all else that could be a secret. `public` is known to be none."""
     return _URL.sub(lambda url: _masked(url[0], public), without_login(text))
 
 
@@ -58,7 +58,7 @@ def _masked(address: str, public: str) -> str:
             part if _HARMLESS_SEGMENT.fullmatch(unquote(part)) or _folded(unquote(part)) in known else MASK
             for part in path.split("/")
         )
-    return host + path + (rest and rest[0] + MASK)
+    return f"{host}{path}{rest and rest[0] + MASK}"
 
 
 def _folded(name: str) -> str:

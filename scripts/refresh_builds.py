@@ -103,12 +103,12 @@ def as_text(content: dict[str, Any]) -> str:
 
 def _links(client: web.Client, url: str) -> list[pages.Link]:
     try:
-        response = client.page(url)
+        page = client.listing(url)
     except web.Failure as failure:
         if failure.status in _ABSENT:
             return []
         raise client.explain(failure) from None
-    return pages.parse(response.url, "text/html", response.content)
+    return pages.parse(page.url, page.content_type, page.body)
 
 
 def _guessed_row(torch: str, os: str, variant: str) -> Row | None:

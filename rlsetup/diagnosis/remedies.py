@@ -15,9 +15,10 @@ class Replan:
 
 @dataclass(frozen=True)
 class Reinstall:
-    """Put back the same versions from their wheels, trusting no unpacked copy."""
+    """Put back the same versions from their wheels. Edited files are carried over, except those in `revert`."""
 
     packages: tuple[str, ...]
+    revert: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

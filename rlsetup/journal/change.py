@@ -218,8 +218,8 @@ class Change:
 
     def _save(self) -> None:
         record = {"command": self.command, "finished": self.finished, "settled": self._written, "steps": self.steps}
-        record |= {"version": self._version, "packages": self._packages, "saved": self._users_files_saved}
-        state.save(self.folder / _RECORD, record)
+        notes = {"version": self._version, "packages": self._packages, "saved": self._users_files_saved}
+        state.save(self.folder / _RECORD, {**record, **notes})
         if self._record_path.name != _RECORD:
             self._record_path.unlink()
             self._record_path = self.folder / _RECORD

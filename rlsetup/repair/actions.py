@@ -36,8 +36,8 @@ def describe(remedy: Remedy) -> str:
     match remedy:
         case remedies.Replan() | remedies.Reinstall() | remedies.Require():
             return _describe_packages(remedy)
-        case remedies.Rebase() | remedies.Relocate():
-            return _describe_venv(remedy)
+        case remedies.Rebase() | remedies.Relocate() | remedies.SetAside() | remedies.EscapePathFiles():
+            return _describe_files(remedy)
         case remedies.Unhook(paths):
             return _("Have this Python stop using {paths}").format(paths=_listed(paths))
         case remedies.AddDllFolder(folder):
@@ -48,10 +48,6 @@ def describe(remedy: Remedy) -> str:
             return _("Have this Python ignore the present value of {name}").format(name=name)
         case remedies.SetVariable(name, value):
             return _("Have this Python start with {name}={value}").format(name=name, value=value)
-        case remedies.SetAside(paths):
-            return _("Move aside {paths}").format(paths=_listed(paths))
-        case remedies.EscapePathFiles(paths):
-            return _("Rewrite {paths} in ASCII, with the same meaning").format(paths=_listed(paths))
         case remedies.SoftwareOpenGL():
             return _("Add software OpenGL (Mesa) to this environment; it is slower than a graphics driver")
 
@@ -70,8 +66,12 @@ def _describe_packages(remedy: remedies.Replan | remedies.Reinstall | remedies.R
             return _("Install {packages}").format(packages=_listed(requirements))
 
 
-def _describe_venv(remedy: remedies.Rebase | remedies.Relocate) -> str:
+def _describe_files(remedy: remedies.Rebase | remedies.Relocate | remedies.SetAside | remedies.EscapePathFiles) -> str:
     match remedy:
+        case remedies.SetAside(paths):
+            return _("Move aside {paths}").format(paths=_listed(paths))
+        case remedies.EscapePathFiles(paths):
+            return _("Rewrite {paths} in ASCII, with the same meaning").format(paths=_listed(paths))
         case remedies.Rebase(series, None):
             return _("Have uv fetch Python {series}, and connect this venv to it; its packages stay").format(
                 series=series

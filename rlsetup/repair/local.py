@@ -20,7 +20,7 @@ def apply(remedy: Remedy, target: Target | None, change: Change) -> None:
     """`target` is None if its Python doesn't start; files can be repaired even so."""
     match remedy:
         case remedies.SetAside(paths):
-            change.clear([_inside(path, change.prefix) for path in paths])
+            change.set_aside([_inside(path, change.prefix) for path in paths])
         case remedies.EscapePathFiles(paths):
             for path in paths:
                 change.write(_inside(path, change.prefix), escaped(textfiles.read(path), path.parent))

@@ -14,8 +14,9 @@ _STANDARD = re.compile(
     r"|usr|s?bin|lib(?:32|64|s)?|include|opt|etc|var|te?mp|mnt|dev|proc|share|home|root|wsl|dri|\w+-linux-gnu"
     r"|Windows|System32|SysWOW64|WinSxS|DriverStore|FileRepository|drivers|Program Files(?: \(x86\))?|ProgramData|Users"
     r"|AppData|Roaming|Programs|Microsoft|WindowsApps|Packages|LocalCache|Desktop|Documents|Downloads|OneDrive"
-    r"|Scripts|DLLs|Library|mingw-w64|x64|NVIDIA (?:Corporation|GPU Computing Toolkit)|NVSMI|nvidia|cudnn|cuda(?:-[\d.]+)?"
-    r"|v?\d{1,2}(?:\.\d+)+|torch(?:rl|vision|audio)?|tensordict|\.?mujoco\d*|gym(?:nasium)?|numpy|glfw|checks|tests?",
+    r"|Scripts|DLLs|Library|mingw-w64|x64|NVIDIA (?:Corporation|GPU Computing Toolkit)|NVSMI|nvidia|cudnn"
+    r"|cuda(?:-[\d.]+)?|v?\d{1,2}(?:\.\d+)+|torch(?:rl|vision|audio)?|tensordict"
+    r"|\.?mujoco\d*|gym(?:nasium)?|numpy|glfw|checks|tests?",
     re.IGNORECASE,
 )
 _PACKAGES = ("site-packages", "dist-packages")

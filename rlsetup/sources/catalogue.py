@@ -48,7 +48,7 @@ class Catalogue:
                     break
 
     def places_for(self, project: str) -> Iterator[Place]:
-        """The ordinary sources that may supply a project. A ranked index that fails might have it, so hides the rest."""
+        """The ordinary sources that may supply a project. A ranked index that fails may have it, so hides the rest."""
         for place in self._sources.places:
             yield place
             if place.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(place, project):

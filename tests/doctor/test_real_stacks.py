@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 HEADLESS = {"DISPLAY": None, "WAYLAND_DISPLAY": None}
 STACK = {"python", "gpu", "torch", "torchrl", "mujoco", "gymnasium", "packages"}
 
-# The CPU as four cards: a convolution crashes the first, the second's cuDNN raises in a recurrent layer's backward pass,
+# The CPU as four cards: a convolution crashes the first, the second's cuDNN raises in an LSTM's backward pass,
 # the third rounds as TF32 does, and the fourth's gradients are wrong.
 FOUR_CARDS = """
 import os, torch

@@ -69,7 +69,7 @@ def test_a_lock_holds_no_token_and_serves_whoever_has_the_index(private, second_
     assert holding_the_token(tmp_path) == []
     assert lockfile.load(tmp_path).wheels(MACHINE, settings.load()) == tuple(item.wheel for item in fetched)
     second_index.serve_here(monkeypatch)
-    with pytest.raises(Problem, match="numpy-2.* is from a private source"):
+    with pytest.raises(Problem, match=r"numpy-2.* is from a private source"):
         lockfile.load(tmp_path).wheels(MACHINE, settings.load())
 
 

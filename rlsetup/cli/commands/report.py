@@ -35,7 +35,7 @@ def command(python: options.Python = None, output: Output = None, lang: options.
     location = locate(python)
     clean = privacy.this_computer(paths=[Path.cwd(), location.shown]).remove_from
     # People copy the whole screen, so even this line is cleaned.
-    screen.target("report", Path(clean(str(location.shown))))
+    screen.target("report", Path(clean(str(location.shown))), location.reason)
 
     # Imported only now, so that the first line appears at once.
     from rlsetup.diagnosis.examination import examine

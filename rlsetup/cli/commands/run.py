@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from rlsetup.cli import options
+from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import run as drawing
 from rlsetup.errors import BadInput
@@ -15,7 +15,7 @@ from rlsetup.explain import endings, logs
 from rlsetup.explain.digest import Digest
 from rlsetup.language import _
 from rlsetup.running import program
-from rlsetup.target import interpreter, location
+from rlsetup.target import interpreter
 
 # Whatever follows the script is the script's, even where it looks like an option of ours.
 CONTEXT = {"allow_interspersed_args": False}
@@ -39,9 +39,7 @@ def command(
     screen = Screen(stderr=True, lang=lang)
     if not Path(script).exists():
         raise BadInput(_("There is no file {path}.").format(path=script))
-    where = location.locate(python)
-    screen.target("run", where.python)
-    target = interpreter.describe(where)
+    target = interpreter.describe(targets.to_read(screen, "run", python))
     ending = program.run([str(target.python), script, *(arguments or ())], target.activation())
     if ending.status and not endings.was_interrupted(ending.status):
         crash = ending.crash if endings.died_of(ending.crash, ending.status) else ""

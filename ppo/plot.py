@@ -18,7 +18,8 @@ def plot_curve(history: Sequence[Metrics], settings: Settings, path: Path) -> No
         known = [metrics for metrics in history if getattr(metrics, name) is not None]
         steps, returns = [metrics.env_steps for metrics in known], [getattr(metrics, name) for metrics in known]
         axes.plot(steps, returns, marker=".", label=label)
-    axes.axhline(settings.pass_mark, color="grey", linestyle="--", label="pass mark")
+    if settings.target_return is not None:
+        axes.axhline(settings.target_return, color="grey", linestyle="--", label="pass mark")
     axes.set(title=f"PPO on {settings.task}, seed {settings.seed}", xlabel="environment steps", ylabel="return")
     axes.legend()
     figure.savefig(path)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import locale
-import re
+import ctypes
 import sys
 from pathlib import Path
 
@@ -12,21 +11,23 @@ from rlsetup.language import _
 
 MEGABYTE = 1_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Every further candidate costs accuracy on short files: with Korean among them, some GBK comments read as Korean.
-_CODE_PAGES = ("gb18030", "cp932", "cp1252", *([locale.getpreferredencoding(False)] if sys.platform == "win32" else []))
-# What chardet's sample leaves out. The inside of an ASCII run would outvote a log's few other letters, and colour
-# codes would pass for binary data. Bytes go in pairs, so that UTF-16 stays aligned.
-_FILLER = re.compile(
-    rb"(?<=[\x01-\x7f]{3})(?:[\x01-\x7f]{1024}|[\x01-\x7f]{32}|[\x01-\x7f]{2})(?=[\x01-\x7f]{3})|\x1b\["
-)
+_OWN_CODE_PAGE = f"cp{ctypes.windll.kernel32.GetACP()}" if sys.platform == "win32" else "cp1252"
+# A name or two among much ASCII passes for cp1252, so on an East Asian Windows its own code page has no rival.
+_RIVALS = () if _OWN_CODE_PAGE in ("cp932", "cp936", "cp949", "cp950") else ("gb18030", "cp932", "cp1252")
 
 
-def encoding_of(head: bytes) -> str:
-    """The likeliest encoding of a file that starts with these bytes."""
+def encoding_of(data: bytes) -> str:
     import chardet
 
-    sample = _FILLER.sub(b"", head)
-    return chardet.detect(sample, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False)["encoding"] or "utf-8"
+    candidates = (*_UNICODE, _OWN_CODE_PAGE, *_RIVALS)
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=candidates,
+        no_match_encoding=_OWN_CODE_PAGE,
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
 
 
 def decode(data: bytes) -> str:

@@ -20,8 +20,7 @@ def pytest_collection_modifyitems(items):
         if "windows" in item.fixturenames or (parameters and parameters.get("host") == "windows"):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
-            # These depend on Wine and on package downloads, and either fails now and then. The summary lists reruns.
-            item.add_marker(pytest.mark.flaky(reruns=1))
+            item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=["WineStartFailure", "DownloadFailure"]))
 
 
 @pytest.fixture(autouse=True)

@@ -72,6 +72,8 @@ class Survey:
     importable: frozenset[str] = frozenset()
     """Which of the stack's modules an import would find."""
     torch_variant: str | None = None
+    foreign_torch: bool = False
+    """It is another vendor's build or the user's own, which rlsetup doesn't replace unasked."""
     installed_variant: str | None = None
     """The CUDA variant that rlsetup last installed here, if a CPU build has taken its place."""
     cpu_chosen: bool = False

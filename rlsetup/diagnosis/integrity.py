@@ -14,7 +14,7 @@ from rlsetup.diagnosis.remedies import Reinstall, Require
 from rlsetup.language import N_, _
 from rlsetup.target import packages
 from rlsetup.target.interpreter import Target
-from rlsetup.target.packages import Distribution, RecordedFile, is_library
+from rlsetup.target.packages import Distribution, RecordedFile, is_library, may_be_edited
 
 Harm = Literal["missing", "truncated", "changed"]
 
@@ -78,9 +78,16 @@ class Records:
             if tops.intersection(file.path.parts[depth[package.name] :][:1]) and package.site in file.path.parents
         ]
 
-    def damage_below(self, modules: Iterable[str]) -> list[Damage]:
-        """The damage to the first of these top-level modules that has any."""
-        return next(filter(None, (_damaged(self.below(module)) for module in modules)), [])
+    def damage_below(self, modules: Iterable[str], error: str = "") -> list[Damage]:
+        """The likeliest causes of `error` in these top-level modules. Most edits are harmless, so they come last."""
+        edits: list[Damage] = []
+        for module in modules:
+            damage = _damaged(self.below(module))
+            if accidents := [one for one in damage if not may_be_edited(one.path)]:
+                return accidents
+            edits += damage
+        innermost = max(edits, key=lambda edit: error.rfind(str(edit.path)), default=None)
+        return [innermost] if innermost and str(innermost.path) in error else edits
 
 
 def lost_libraries(installed: Iterable[Distribution]) -> list[Damage]:
@@ -109,7 +116,8 @@ def judge(area: Area, module: str, damage: Sequence[Damage]) -> Finding | None:
         words = _("{package} is damaged: {file} is {harm}")
         id = "package-damaged"
         summary = words.format(package=worst.package, file=worst.path.name, harm=_(_HARMS[worst.harm]))
-    return Finding(id, area, "fail", summary, evidence, reinstall_advice(owners), remedy=Reinstall(owners))
+    remedy = Reinstall(owners, revert=tuple(one.path for one in damage if may_be_edited(one.path)))
+    return Finding(id, area, "fail", summary, evidence, reinstall_advice(owners), remedy=remedy)
 
 
 def judge_mujoco_parts(area: Area, versions: Mapping[str, str], damage: Sequence[Damage]) -> Finding | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 class Replan:
     """Have the installer choose a stack that fits, keeping what works except the packages in `replace`."""
 
-    replace: tuple[str, ...] = ()
+    replace: tuple[str, ...]
 
 
 @dataclass(frozen=True)

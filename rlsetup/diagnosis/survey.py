@@ -40,6 +40,7 @@ def take(target: Target, folder: Path) -> Survey:
         conda_versions=_conda_versions(target.prefix),
         importable=frozenset(around["origins"]),
         torch_variant=variant,
+        foreign_torch=packages.is_foreign_torch({one.name: one for one in reversed(distributions)}),
         installed_variant=_installed_variant(target.prefix) if variant == "cpu" else None,
         cpu_chosen=cpu_choice.was_chosen(target.prefix),
         interrupted=journal.interrupted(target.prefix),

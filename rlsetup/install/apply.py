@@ -7,6 +7,8 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rlsetup.builds.model import Plan
+from rlsetup.errors import Problem
 from rlsetup.install import bytecode, conda_records, footprint, lockfile, preflight
 from rlsetup.install.job import Job
 from rlsetup.journal import Change
@@ -58,20 +60,26 @@ def apply(job: Job, fetched: Sequence[Fetched], change: Change) -> None:
 
 def record(job: Job, fetched: Sequence[Fetched], change: Change) -> None:
     """Leave in the environment what later runs go by: the lock, and whether a CPU build is meant."""
-    if job.plan is None:
-        return
-    choice = cpu_choice.record_path(job.target.prefix)
-    if job.plan.cpu_beside_gpu:
+    choice, lock = cpu_choice.record_path(job.target.prefix), lock_path(job.target)
+    if job.plan and job.plan.cpu_beside_gpu:
         change.write(choice, cpu_choice.RECORD)
-    elif choice.exists():
+    elif job.plan and choice.exists():
         change.remove(choice)
-    lock = lock_path(job.target)
-    if not (job.changes_nothing and lock.exists()):
-        change.write(lock, lockfile.render(fetched, job.kept, job.machine, job.plan, lock))
+    if not (job.changes_nothing and lock.exists()) and (plan := job.plan or _locked_plan(job)):
+        change.write(lock, lockfile.render(fetched, job.kept, job.machine, plan, lock))
 
 
 def lock_path(target: Target) -> Path:
     return target.prefix / lockfile.FILENAME
+
+
+def _locked_plan(job: Job) -> Plan | None:
+    """A repair plans no torch. But the lock must follow it, or `--from` would bring the fault back."""
+    try:
+        lock = lockfile.load(lock_path(job.target))
+        return lock.plan(job.machine) if lock.notes else None
+    except Problem:
+        return None
 
 
 def _leaving_files(job: Job) -> Iterator[Path]:

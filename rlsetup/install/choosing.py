@@ -180,7 +180,7 @@ class _Chooser:
 
 
 def _is_harmless(edit: Path, request: Request) -> bool:
-    return edit not in request.revert and not packages.is_library(edit)
+    return edit not in request.revert and packages.may_be_edited(edit)
 
 
 def _blamed(obstacle: Problem, pins: Mapping[str, str]) -> tuple[str, str] | None:

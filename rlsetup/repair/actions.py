@@ -54,10 +54,8 @@ def describe(remedy: Remedy) -> str:
 
 def _describe_packages(remedy: remedies.Replan | remedies.Reinstall | remedies.Require) -> str:
     match remedy:
-        case remedies.Replan(()):
-            return _("Install the builds that fit this computer")
         case remedies.Replan(replace):
-            return _("Replace {packages} with builds that fit").format(packages=_listed(replace))
+            return _("Install builds of {packages} that fit").format(packages=_listed(replace))
         case remedies.Reinstall(packages):
             return _("Reinstall {packages}").format(packages=_listed(packages))
         case remedies.Require((), remove):

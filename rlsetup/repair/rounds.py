@@ -53,9 +53,8 @@ def request_for(actions: Round, *, cpu_chosen: bool) -> Request:
     requires = [remedy for remedy in remedies if isinstance(remedy, Require)]
     reinstalls = [remedy for remedy in remedies if isinstance(remedy, Reinstall)]
     unfit = tuple(name for remedy in replans for name in remedy.replace)
-    whole_stack = Replan() in replans
     return Request(
-        wishes=Wishes(cpu=cpu_chosen, repair=not whole_stack) if whole_stack or {*unfit} - {*simulator.NAMES} else None,
+        wishes=Wishes(cpu=cpu_chosen, repair=True) if {*unfit} - {*simulator.NAMES} else None,
         replace=unfit,
         reinstall=tuple(name for remedy in reinstalls for name in remedy.packages),
         revert=tuple(path for remedy in reinstalls for path in remedy.revert),

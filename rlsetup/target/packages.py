@@ -144,6 +144,11 @@ def is_library(path: Path) -> bool:
     return bool(_LIBRARY.search(path.name))
 
 
+def may_be_edited(path: Path) -> bool:
+    """Whether the user may have meant a change to this file. Nobody edits a library, or a file down to nothing."""
+    return path.is_file() and not is_library(path) and path.stat().st_size > 0
+
+
 def is_disposable(path: Path) -> bool:
     """Bytecode and packages' metadata are never the user's work."""
     in_metadata = any(part.endswith((".dist-info", ".egg-info")) or part == "conda-meta" for part in path.parts)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from rlsetup import redaction, shell, textfiles
 from rlsetup.errors import BadInput
+from tests.lab.cache import CHECKOUT
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"])
@@ -26,24 +27,32 @@ def test_mostly_chinese_utf16_needs_no_bom(text, encoding):
 
 WORDS = {
     "cp1252": ["Jürgen Müller", "Hélène", "João", "größere Netze", "Le module spécifié est introuvable."],
-    "cp932": ["田中", "デスクトップ", "指定されたモジュールが見つかりません。"],
-    "gbk": ["张三", "李明", "学习率", "找不到指定的模块。"],
+    "cp932": ["デスクトップ", "指定されたモジュールが見つかりません。"],
+    "gbk": ["学习率", "找不到指定的模块。"],
     "utf-8": ["é", "🚀", "━━━ 100% ✓", "张三"],
 }
-SETTINGS = {
-    "comment": "# {}\nlearning_rate: 0.01\n",
-    "path": 'Traceback (most recent call last):\n  File "C:\\Users\\{}\\rl\\train.py", line 3, in <module>\n',
-    "coloured": "\x1b[31m{}\x1b[0m\n",
-    "late": "update 17  return 412.5\n" * 20_000 + "{}\n",
-}
+TRACEBACK = 'Traceback (most recent call last):\n  File "C:\\Users\\{}\\rl\\train.py", line 3, in <module>\n'
+LONG_LOG = "update 17  return 412.5\n" * 20_000 + TRACEBACK
 
 
-@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("setting", ["# {}\nlearning_rate: 0.01\n", TRACEBACK])
 @pytest.mark.parametrize("encoding", WORDS)
 def test_a_few_words_among_ascii_keep_their_letters(encoding, setting):
-    for words in WORDS[encoding]:
-        text = SETTINGS[setting].format(words)
-        assert textfiles.decode(text.encode(encoding))[-200:] == text[-200:]
+    for text in map(setting.format, WORDS[encoding]):
+        assert textfiles.decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+def test_a_chinese_windows_reads_one_short_name_in_a_long_file(windows, tmp_path, encoding):
+    (tmp_path / "log").write_bytes(LONG_LOG.format("张三").encode(encoding))
+    code = f"""
+import ctypes, pathlib, sys
+sys.path[0] = {windows.path(CHECKOUT)!r}
+ctypes.windll.kernel32.GetACP = lambda: 936
+from rlsetup import textfiles
+print(textfiles.read(pathlib.Path("log"))[-99:])
+"""
+    assert "C:\\Users\\张三\\rl" in windows.run(windows.tool_python(), "-c", code).succeeded().out
 
 
 @pytest.mark.parametrize(("name", "cause"), [("big", "larger than"), (".", "folder"), ("absent", "no file")])

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from ctypes.util import find_library
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +46,28 @@ def test_a_source_file_that_a_power_cut_left_empty(linux):
     Exhibit(environment, SIMULATE).is_diagnosed("package-damaged", "gymnasium/spaces/box.py").is_repaired()
 
 
+def test_a_missing_file_is_blamed_and_a_harmless_edit_beside_it_stays(linux):
+    environment = simulator(linux)
+    edited = environment.site_packages / "gymnasium/__init__.py"
+    overwrite(edited, edited.read_bytes() + b"# mine")
+    (environment.site_packages / "gymnasium/spaces/box.py").unlink()
+    exhibit = Exhibit(environment, SIMULATE).is_diagnosed("package-damaged", "box.py is not found")
+    linux.rlsetup("fix", exhibit.finding["id"], "--yes", "--python", environment.root).succeeded()
+    environment.run(SIMULATE).succeeded()
+    assert edited.read_bytes().endswith(b"# mine")
+
+
+def test_only_the_edit_that_breaks_a_package_is_reverted_and_it_is_saved(linux):
+    environment = simulator(linux)
+    harmless, fatal = (environment.site_packages / "gymnasium" / name for name in ("__init__.py", "spaces/box.py"))
+    overwrite(harmless, harmless.read_bytes() + b"# mine")
+    overwrite(fatal, fatal.read_bytes() + b"a week of work(")
+    fixed = linux.rlsetup("fix", "package-damaged", "--yes", "--json", "--python", environment.root).succeeded()
+    environment.run(SIMULATE).succeeded()
+    [saved] = map(Path, fixed.json["saved"])
+    assert (harmless.read_bytes()[-6:], saved.read_bytes()[-15:]) == (b"# mine", b"a week of work(")
+
+
 def test_pips_upgrade_from_mujoco_3(linux):
     environment = simulator(linux).uninstall("mujoco", "mujoco-core", "mujoco-studio")
     environment.install("mujoco==3.17.0", "pip==26.3", dependencies=True)
@@ -77,11 +100,10 @@ def test_a_server_with_no_display(linux):
     if not find_library("EGL_mesa"):
         cache.unavailable("needs Mesa's EGL")
     exhibit = Exhibit(simulator(linux, CHINESE), RENDER, {"DISPLAY": None, "WAYLAND_DISPLAY": None})
-    assert exhibit.is_diagnosed("no-display", "no display").finding["status"] == "warn"
-    exhibit.is_repaired()
+    exhibit.is_diagnosed("no-display", "no display", status="warn").is_repaired()
 
 
 def test_a_deleted_plugin_that_no_probe_loads(linux):
     environment = simulator(linux)
     (environment.site_packages / "mujoco/plugin/libsensor.so").unlink()
-    assert Exhibit(environment, SIMULATE).is_diagnosed("dll-missing", "libsensor.so").finding["status"] == "warn"
+    Exhibit(environment, SIMULATE).is_diagnosed("dll-missing", "libsensor.so", status="warn")

@@ -103,9 +103,8 @@ def test_a_linux_rendering_backend(windows):
 def test_no_usable_graphics_driver(under_wine, name, value, culprit):
     # Unlike Windows, Wine prefers its own opengl32.dll to a program's unless told otherwise.
     variables = {name: value, "WINEDLLOVERRIDES": f"{wine.OVERRIDES};opengl32=n,b"}
-    exhibit = Exhibit(simulator(under_wine, CHINESE), RENDER, variables).is_diagnosed("opengl-unavailable", culprit)
-    assert exhibit.finding["status"] == "warn"
-    exhibit.is_repaired()
+    exhibit = Exhibit(simulator(under_wine, CHINESE), RENDER, variables)
+    exhibit.is_diagnosed("opengl-unavailable", culprit, status="warn").is_repaired()
 
 
 def test_mujoco_3_under_a_chinese_folder(windows):

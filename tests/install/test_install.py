@@ -198,9 +198,11 @@ def test_two_installs_at_once_leave_one_good_environment(native, stocked, here):
 
 
 def test_a_folder_may_be_named_with_a_tilde(cli, stocked, tmp_path, monkeypatch):
+    build_wheel(tmp_path / "~no-such-user", "glfw", "9.0")
     monkeypatch.setenv("PIP_FIND_LINKS", "~no-such-user")
-    assert cli("install", "--dry-run", "--env", "~no-such-user/env").status in (0, 1)
-    assert not (tmp_path / "rlsetup-home/last-error.log").exists()
+    reply = cli("install", "--dry-run", "--json", "--env", "~no-such-user/env").succeeded().json
+    assert reply["target"]["prefix"] == str(tmp_path / "~no-such-user/env")
+    assert reply["changes"]["added"]["glfw"] == "9.0"
 
 
 def test_a_dry_run_and_a_run_with_nobody_to_ask_change_nothing(cli, stocked, here):

@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +13,19 @@ from filelock import FileLock
 
 CHECKOUT = Path(__file__).parents[2]
 ROOT = Path(os.environ.get("RLSETUP_TEST_CACHE") or platformdirs.user_cache_dir("rlsetup-tests", appauthor=False))
+_NO_NETWORK = re.compile(r"Failed to (fetch|download)|error sending request|Download error|Connection (reset|refused)")
+
+
+class DownloadFailure(Exception):
+    """The lab couldn't fetch a package that a test needs. This says nothing of rlsetup, so the test is run again."""
+
+
+def install(argv):
+    """Run an installer of the lab's own."""
+    done = subprocess.run(argv, capture_output=True, text=True, errors="replace")
+    if done.returncode and _NO_NETWORK.search(done.stderr):
+        raise DownloadFailure(done.stderr)
+    assert done.returncode == 0, done.stderr
 
 
 def made_once(name, make, *recipe):

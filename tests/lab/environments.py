@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -84,7 +83,7 @@ class Environment:
     def _uv(self, action, *arguments):
         foreign = ["--python", sys.executable, "--target", self.site_packages]
         place = foreign if self.host.uv_platform else ["--python", self.python]
-        subprocess.run([UV, "pip", action, "--quiet", "--no-config", *place, *arguments], check=True)
+        cache.install([UV, "pip", action, "--quiet", "--no-config", *place, *arguments])
         return self
 
 

@@ -36,9 +36,9 @@ class Exhibit:
     script: str
     variables: dict = field(default_factory=dict)
 
-    def is_diagnosed(self, id, *culprits):
-        """The doctor gives this id, once, and names each culprit."""
-        self.finding = self._only(self._rlsetup("doctor"), id)
+    def is_diagnosed(self, id, *culprits, status="fail"):
+        """The doctor gives this id, once, and names each culprit. A fault that stops no training is a warning."""
+        self.finding = self._only(self._rlsetup("doctor"), id, status)
         said = "\n".join([self.finding["summary"], *self.finding["evidence"]])
         assert [culprit for culprit in culprits if culprit not in said] == [], said
         return self
@@ -52,7 +52,7 @@ class Exhibit:
         assert [(action["id"], action["outcome"]) for action in fixed.json["actions"]] == [(id, "repaired")]
         self._script().succeeded()
 
-        self._only(self._rlsetup("fix", "--undo", "--yes").succeeded(), id)
+        self._only(self._rlsetup("fix", "--undo", "--yes").succeeded(), id, self.finding["status"])
         assert snapshot(self.environment.root) == broken
 
     def _rlsetup(self, *arguments):
@@ -65,10 +65,10 @@ class Exhibit:
         return host.run(self.environment.python, "train.py", env=self.variables)
 
     @staticmethod
-    def _only(result, id):
+    def _only(result, id, status):
         """One root cause gives one failure. The simulator's lack of torch is a second cause."""
         findings = [finding for finding in result.json["findings"] if finding["id"] != "torch-missing"]
         matching = [finding for finding in findings if finding["id"] == id]
-        assert len(matching) == 1, result
-        assert [finding for finding in findings if finding["status"] == "fail"] in ([], matching), result
+        assert [finding["status"] for finding in matching] == [status], result
+        assert [finding for finding in findings if finding["status"] == "fail" and finding["id"] != id] == [], result
         return matching[0]

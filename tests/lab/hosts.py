@@ -148,5 +148,11 @@ class WineHost(Host):
 
         return cache.made_once("windows-tool", make, needs) / "Scripts" / "python.exe"
 
+    def run(self, *argv, **options):
+        result = super().run(*argv, **options)
+        if result.status and not result.out and wine.NOT_STARTED.match(result.err):
+            raise wine.WineStartFailure(result.err)
+        return result
+
     def _command(self, argv):
         return ["wine", *super()._command(argv)]

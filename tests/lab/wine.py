@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -33,6 +34,15 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *buffer, SIZE_T length) {
 }
 """
 _DETACHED = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+# What Wine's loader says when it gives up before the program's first instruction.
+NOT_STARTED = re.compile(
+    r"^wine(: failed to (map the shared user data|start|initialize)|: could not load kernel32| client error:)",
+    re.MULTILINE,
+)
+
+
+class WineStartFailure(Exception):
+    """Wine didn't get as far as the program. This says nothing of rlsetup, so the test is run again."""
 
 
 def missing_tools():
@@ -79,7 +89,7 @@ def conda_packages(*specs):
 
     def make(folder):
         create = ["micromamba", "create", "-qy", "--platform=win-64", "--always-copy", "-c", "conda-forge"]
-        subprocess.run([*create, "-p", folder, *specs], check=True, stdout=subprocess.DEVNULL)
+        cache.install([*create, "-p", folder, *specs])
         # `lib` beside `Lib` would be one folder on Windows; here it hides the standard library.
         shutil.rmtree(folder / "lib", ignore_errors=True)
 

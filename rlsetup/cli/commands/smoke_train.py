@@ -63,13 +63,17 @@ def command(
       rlsetup smoke-train --task Acrobot-v1 --target-return -100
     """
     screen = Screen(as_json=as_json, lang=lang)
-    flags = {"target_return": target_return, "learning_rate": learning_rate, "max_steps": max_steps, "amp": amp or None}
+    flags: dict[str, object] = {
+        "task": task,
+        "target_return": target_return,
+        "learning_rate": learning_rate,
+        "max_steps": max_steps,
+        "amp": amp or None,
+    }
     try:
-        changes = {
-            **_read_config(config),
-            **{name: value for name, value in flags.items() if value is not None},
-            **settings.from_assignments(assignments or ()),  # Last, so that adding a diagnosis's advice takes effect.
-        }
+        typed = {name: value for name, value in flags.items() if value is not None}
+        typed |= settings.from_assignments(assignments or ())  # Last, so that adding a diagnosis's advice takes effect.
+        changes = settings.layered(_read_config(config), typed)
         request = Request(backend, device.lower(), seed, task, preset, changes, out and paths.typed(out), watch)
         location = targets.to_read(screen, "smoke-train", python)
         describing = background.start(lambda: describe(location))

@@ -13,11 +13,10 @@ from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import doctor
 from rlsetup.cli.screens import fix as fix_screen
 from rlsetup.diagnosis.examination import Examination, examine
-from rlsetup.errors import Problem
 from rlsetup.language import _
 from rlsetup.repair import rounds
 from rlsetup.sources import settings
-from rlsetup.target.interpreter import Target, prefix_of
+from rlsetup.target.interpreter import prefix_of
 from rlsetup.target.location import Location
 
 
@@ -46,7 +45,6 @@ def _repair(screen: Screen, location: Location, prefix: Path, choices: Choices) 
         return _preview(session, choices.only)
     if pending := session.pending():
         screen.note(actions=[action.to_json() for planned in pending for action in planned])
-        _check_may_change(examination.target)
         with journal.begin(prefix, "fix") as change:
             session.repair(change, yes=choices.yes)
     screen.note(**session.examination.to_json(), actions=[action.to_json() for action in session.actions])
@@ -86,13 +84,3 @@ def _examine(screen: Screen, location: Location) -> Examination:
         examination = examine(location)
     screen.note(**examination.to_json())
     return examination
-
-
-def _check_may_change(target: Target | None) -> None:
-    if target and target.origin != "named" and (target.kind == "system" or target.is_conda_base):
-        raise Problem(
-            _("Other programs share this Python, so it is changed only when you name it."),
-            _("Make an environment of its own, or name it:"),
-            id="shared-python",
-            commands=[["rlsetup", "install"], ["rlsetup", "fix", "--python", str(target.python)]],
-        )

@@ -70,7 +70,7 @@ def _failure(facts: Facts, step: Step) -> Finding:
 def _fitting_pair(survey: Survey) -> Remedy | None:
     """gym gets no more releases, and Gymnasium beside it would cure no script that imports gym."""
     if survey.subject(Step.TASK) == "gymnasium":
-        return Replan(("gymnasium", "mujoco"))
+        return Replan(("mujoco",))
     return Require(("mujoco<3",)) if pairs.series(survey.target.version) <= _LAST_PYTHON_OF_MUJOCO_2 else None
 
 

@@ -69,6 +69,8 @@ def _card_problem(facts: Facts, trial: Trial, *, is_default: bool) -> Finding | 
     finding = replace(finding, evidence=(*finding.evidence, *gpu.cuda_versions(survey, facts.machine)))
     if survey.cpu_chosen:
         return _as_chosen(finding, survey)
+    if survey.foreign_torch and finding.id == "torch-cpu-build":
+        return _as_foreign(finding, facts)
     if not is_default:
         return as_warning(replace(finding, remedy=None))
     return _as_replaced(finding, survey) if finding.id == "torch-cpu-build" else finding
@@ -108,6 +110,12 @@ def _as_chosen(finding: Finding, survey: Survey) -> Finding:
         return as_warning(replace(finding, evidence=evidence))
     switch = ("rlsetup", "install", "--upgrade", "--python", str(survey.target.python))
     return as_warning(replace(finding, evidence=evidence, commands=(switch,), remedy=None))
+
+
+def _as_foreign(finding: Finding, facts: Facts) -> Finding:
+    summary = _("{version} is another vendor's build or your own, and doesn't use the NVIDIA GPU")
+    fix = _("To replace it, add --cpu or --cuda VERSION to rlsetup install.")
+    return warning(finding.id, "torch", summary.format(version=_version(facts)), fix=fix)
 
 
 def _as_replaced(finding: Finding, survey: Survey) -> Finding:

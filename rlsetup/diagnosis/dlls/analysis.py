@@ -80,4 +80,5 @@ def _on_linux(failure: ImportFailure, records: Records) -> Finding | None:
 
 def _damaged(failure: ImportFailure, records: Records) -> Finding | None:
     """Asked only when nothing quicker explains a failure, since it reads whole packages, and torch can be 5 GB."""
-    return integrity.judge(failure.area, failure.module, records.damage_below(symptoms.modules_involved(failure)))
+    damage = records.damage_below(symptoms.modules_involved(failure), failure.traceback + failure.message)
+    return integrity.judge(failure.area, failure.module, damage)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rlsetup.builds import fit, planner, table
+from rlsetup.builds import fit, planner, ranking, table
 from rlsetup.errors import Problem
 from rlsetup.explain.clues import Clues
 from rlsetup.explain.model import Match
@@ -25,6 +25,12 @@ def for_the_gpu(match: Match, clues: Clues) -> Match:
     ]
     if clues.torch:
         details.append(_("The installed torch is {version}.").format(version=clues.torch))
+    builds = sorted(table.builds(clues.os), key=lambda build: (build.torch, table.cuda_number(build.variant)))
+    newest = next((build for build in reversed(builds) if ranking.has_kernels(build, gpu)), None)
+    if newest is None:
+        step = _("No build of PyTorch can use this GPU, so train on the CPU.")
+        return replace(match, details=(*match.details, *details), steps=(*match.steps, step))
+    details.append(_("The newest build with kernels for it is torch {build}.").format(build=newest))
     return _with_plan(replace(match, details=(*match.details, *details)), clues)
 
 

@@ -13,7 +13,7 @@ from rlsetup.relocation.quoting import WORD, unquoted
 _SHELL = re.compile(rf"(?:\bVIRTUAL_ENV[= ](?:\$\(cygpath )?|\[ ! -d )(?P<path>{WORD})")
 _PATTERNS = {
     **dict.fromkeys(("activate", "activate.csh", "activate.fish"), _SHELL),
-    "activate.nu": re.compile(rf"let virtual_env = (?P<path>r#+'.*'#+|{WORD})"),
+    "activate.nu": re.compile(rf"(?:let|const) virtual_env = (?P<path>r#+'.*'#+|{WORD})"),
     "activate.bat": re.compile(r"""(?:set "?VIRTUAL_ENV=|for %%i in \(")(?P<path>[^"\r\n]+)"""),
 }
 _RAW_STRING = re.compile(r"r#+'(.*)'#+")

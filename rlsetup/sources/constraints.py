@@ -43,17 +43,17 @@ class Constraint:
     url: str | None = field(default=None, repr=False)
     hashes: frozenset[str] = frozenset()
 
-    @property
-    def wheel(self) -> Wheel | None:
-        """The file of `name @ URL`, if that is a wheel of this project."""
+    def wheel_for(self, machine: Machine) -> Wheel | None:
+        """The file of `name @ URL`, if that is a wheel of this project for the machine."""
         if not self.url or not (urls.is_local(self.url) or urls.is_web_address(self.url)):
             return None
         wheel = Link(self.url, self.url).wheel()
-        return wheel if wheel and wheel.name == self.name and wheel.filename.endswith(".whl") else None
+        is_ours = wheel and wheel.name == self.name and wheel.filename.endswith(".whl")
+        return wheel if wheel and is_ours and platforms.rank(wheel.filename, machine) is not None else None
 
     def only_file(self, machine: Machine) -> Wheel:
         """The file that stands in the place of all that the sources have."""
-        if (wheel := self.wheel) and platforms.rank(wheel.filename, machine) is not None:
+        if wheel := self.wheel_for(machine):
             return wheel
         message = _("The constraint {name} @ {url} names no wheel of {name} for this machine.")
         hint = _("rlsetup builds nothing from source. Name a wheel that fits, or remove the constraint.")

@@ -35,7 +35,6 @@ from rlsetup.target.packages import Distribution
 _DEADLINE_SECONDS = 3600
 _FIRST_DEADLINE_SECONDS = 10
 _PIN = re.compile(r"^([\w.-]+)===?(\S+)", re.MULTILINE)
-_PIN_TO_URL = re.compile(r"^([\w.-]+) @ ", re.MULTILINE)
 
 
 def resolve(
@@ -146,9 +145,12 @@ class _Question:
         sources = dataclasses.replace(self.sources, places=tuple(places), index_strategy=strategy)
         limits = constraints.load(self.sources, self.machine)
         # These addresses may hold a login, so they travel in variables.
-        addresses = {name: limit.url or "" for name, limit in limits.items() if limit.wheel}
-        variables = {f"RLSETUP_URL_{number}": url for number, url in enumerate(addresses.values())}
-        lines = [f"{name} @ ${{{variable}}}" for name, variable in zip(addresses, variables, strict=True)]
+        files = (limit for limit in limits.values() if limit.wheel_for(self.machine))
+        direct = {f"RLSETUP_URL_{number}": limit for number, limit in enumerate(files)}
+        variables = {variable: limit.url or "" for variable, limit in direct.items()}
+        lines = [f"{limit.name} @ ${{{variable}}}" for variable, limit in direct.items()]
+        # No release meets this, so that none of the same name stands in for a file that doesn't fit.
+        lines += [f"{name}<0" for name, limit in limits.items() if limit.url and limit not in direct.values()]
         lines += [f"{name}{limit.specifier}" for name, limit in limits.items() if limit.specifier]
         # uv keeps the versions that its output file already holds, where it can.
         preferences = [f"{name}=={version}" for name, version in self.prefer.items() if _is_version(version)]
@@ -162,15 +164,15 @@ class _Question:
             *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
         ]
         signed = catalogue.of(self.sources).has_signed_links() or any(
-            map(redaction.may_hold_secret, addresses.values())
+            map(redaction.may_hold_secret, variables.values())
         )
         variables |= uv.resolving(sources, signed_links=signed)
         output = self._run(
             arguments, sources, {**variables, "MACOSX_DEPLOYMENT_TARGET": f"{platforms.macos_release()}.0"}
         )
         pins = {str(canonicalize_name(name)): version for name, version in _PIN.findall(output)}
-        direct = [limits[name] for name in _PIN_TO_URL.findall(output) if name in limits]
-        return pins | {limit.name: limit.only_file(self.machine).version for limit in direct}
+        used = (limit for variable, limit in direct.items() if f"${{{variable}}}" in output)
+        return pins | {limit.name: limit.only_file(self.machine).version for limit in used}
 
     def _run(self, arguments: process.Argv, sources: Sources, variables: process.Changes) -> str:
         """uv has no deadline for a page. So it is stopped now and then, and goes on if its sources prove sound."""

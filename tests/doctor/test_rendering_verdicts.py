@@ -48,7 +48,10 @@ def test_noise_is_no_picture():
 
 
 def test_a_healthy_line_names_backend_version_and_renderer():
-    assert judge(facts())[-1].summary == "glfw, OpenGL 4.6.0, GeForce RTX 3060; off screen and in a window"
+    assert (
+        next(found for found in judge(facts()) if found.area == "rendering").summary
+        == "glfw, OpenGL 4.6.0, GeForce RTX 3060; off screen and in a window"
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def touch(path, content=""):
 def test_a_python_without_wheels_is_the_one_failure(change, says):
     broken = facts(target=replace(WINDOWS, **change), without=("torch", "torchrl"))
     assert says in only_problem(broken, "no-matching-distribution").summary
-    assert len(skipped(broken)) == 5
+    assert skipped(broken).keys() == {"torch", "torchrl", "mujoco", "gymnasium", "rendering", "packages"}
 
 
 def test_the_shells_other_python_is_said_on_the_healthy_line():

@@ -77,12 +77,12 @@ def test_a_traceback_copied_from_vs_code():
     [
         ("04.txt", ["`SyncDataCollector` was renamed to `Collector`"]),
         ("09.txt", ["This Python is 32-bit"]),
-        ("11.txt", ["CUDA up to 12.4", "torch 2.14.1 from cu126"]),
+        ("11.txt", ["CUDA up to 12.4", "depends on the GPU"]),
         ("13.txt", ["[512,512]", "[512,1]"]),
         ("17.txt", ["loading cudnn_cnn64_9.dll"]),
-        ("27.txt", ["GTX 1060", "6.1", "2.16.0+cu132", "torch 2.14.1 from cu126"]),
+        ("27.txt", ["GTX 1060", "6.1", "2.16.0+cu132", "is torch 2.14.1+cu126", "depends on the driver"]),
         ("29.txt", ["your own mujoco.py"]),
-        ("36.txt", ["RTX 5070 Ti", "12.0", "from cu132"]),
+        ("36.txt", ["RTX 5070 Ti", "12.0", "is torch 2.16.0+cu13", "depends on the driver"]),
         ("40.txt", ["fbgemm.dll", "libomp140.x86_64.dll"]),
     ],
 )
@@ -92,14 +92,16 @@ def test_the_answer_is_specific(name, words, form):
     assert [word for word in words if word not in " ".join(match.details + match.steps)] == []
 
 
-def test_the_build_follows_the_python_in_the_log():
+def test_a_build_is_said_to_fit_only_when_the_log_shows_all_that_decides_it():
     old_python = text_of("36.txt").replace("miniconda3", "Python39")
-    assert "torch 2.8.0 from cu12" in logs.explain(old_python).matches[0].steps[0]
+    assert "fits depends on the driver, which" in logs.explain(old_python).matches[0].steps[0]
+    with_driver = f"| NVIDIA-SMI 581.29   Driver Version: 581.29   CUDA Version: 13.0 |\n{old_python}"
+    assert "fits is torch 2.8.0 from cu12" in logs.explain(with_driver).matches[0].steps[0]
 
 
 def test_a_gpu_that_no_build_supports_is_not_promised_one():
     kepler = text_of("36.txt").replace("RTX 5070 Ti", "GTX 760").replace("sm_120", "sm_30")
-    assert logs.explain(kepler).matches[0].steps[0].startswith("No build of torch")
+    assert logs.explain(kepler).matches[0].steps[0].startswith("No build of PyTorch")
 
 
 def test_an_unknown_language_without_a_number_lists_the_causes():

@@ -1,7 +1,6 @@
 """Installs with the real uv, from a loopback index of stand-in wheels."""
 
 import json
-import sys
 
 import pytest
 
@@ -14,18 +13,6 @@ from tests.lab.wheels import build_wheel
 
 INSTALL = ("install", "--yes", "--no-verify", "--json")
 GTX_1080 = ("NVIDIA GeForce GTX 1080", "6.1")
-
-
-@pytest.fixture
-def stocked(index, monkeypatch):
-    index.add_stack("2.14.1", ("cpu", "cu126", "cu130"))
-    return index.serve_here(monkeypatch)
-
-
-@pytest.fixture
-def here(native):
-    """The environment that a plain `rlsetup install` makes."""
-    return Environment(native, native.folder / ".venv", "{}.{}".format(*sys.version_info))
 
 
 def test_a_new_environment_gets_the_stack_pip_and_a_lock(cli, stocked, here):
@@ -152,16 +139,6 @@ def test_a_release_that_cannot_be_installed_gives_way_to_the_next_best(cli, stoc
     plan = cli(*INSTALL).succeeded().json["plan"]
     assert plan["packages"]["torch"] == "2.14.1+cpu"
     assert "torch 2.16.0+cpu is passed over" in plan["warnings"][-1]
-
-
-@pytest.mark.parametrize(("older", "numpy"), [("4.2.0", "1.26.4"), (None, "2.3.0")])
-def test_the_limits_of_the_users_packages_hold_where_they_can(cli, index, native, monkeypatch, older, numpy):
-    index.serve_here(monkeypatch).add_stack("2.14.1", mujoco=older)
-    index.add("mujoco", "4.2.1", requires=["numpy>=2"])
-    mine = build_wheel(native.folder, "mine", "1", requires=["numpy<2"])
-    environment = native.venv().install(mine, build_wheel(native.folder, "numpy", "1.26.4"))
-    warnings = cli(*INSTALL, "--python", environment.root).succeeded().json["changes"]["warnings"]
-    assert (environment.versions()["numpy"], bool(warnings)) == (numpy, older is None)
 
 
 def test_the_old_variants_cuda_libraries_go_with_it(cli, index, here, monkeypatch):

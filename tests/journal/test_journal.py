@@ -1,7 +1,10 @@
+import errno
+import io
 import json
 import os
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +12,8 @@ from hypothesis import strategies as st
 
 from rlsetup import journal
 from rlsetup.errors import Problem
-from rlsetup.journal import files, history
+from rlsetup.journal import files, history, saved
+from rlsetup.journal.ownership import digest_of
 
 
 def snapshot(root):
@@ -28,7 +32,7 @@ def put(root, tree):
 
 def package(name, version, *members):
     metadata = f"site/{name}-{version}.dist-info"
-    record = "".join(f"{member},,\n" for member in members)
+    record = "".join(f"{member},{digest_of(version.encode())},\n" for member in members)
     return {f"{metadata}/RECORD": record, **{f"site/{member}": version for member in members}}
 
 
@@ -109,7 +113,7 @@ def test_undo_spares_a_file_that_the_user_saved_since(root):
     with journal.begin(root, "install") as change:
         upgrade_torch(root, change)
     put(root, {"site/torch/robot.xml": "mine"})
-    os.utime(root / "site/torch/robot.xml", (change.finished + 60,) * 2)
+    os.utime(root / "site/torch/robot.xml", (change.finished - 2 * 86400,) * 2)  # A copy keeps its date.
     journal.undo(root, "install")
     assert {path.name for path in (root / "site/torch").iterdir()} == {"__init__.py", "old.py", "robot.xml"}
 
@@ -172,6 +176,69 @@ def test_only_the_latest_changes_are_kept(root):
     assert (root / "pylock.toml").read_text() == "1"
 
 
+def test_an_edit_outlasts_the_record_of_the_change_that_replaced_it(root):
+    put(root, {"site/torch/old.py": "my edit"})
+    with journal.begin(root, "install") as change:
+        upgrade_torch(root, change)
+    for number in range(history.KEPT_CHANGES):
+        with journal.begin(root, "fix") as change:
+            change.write(root / "pylock.toml", b"%d" % number)
+    assert not (root / ".rlsetup/undo/1").exists()
+    assert [file.read_text() for file in saved.listing(root)] == ["my edit"]
+
+
+def released_upgrade(root):
+    """An upgrade as format 1 recorded it. That format saved none of the user's files."""
+    put(root, {".rlsetup/undo/1/0.2": "old"})
+    (root / "site/torch").rename(root / ".rlsetup/undo/1/0.0")
+    (root / "site/torch-1.dist-info").rename(root / ".rlsetup/undo/1/0.1")
+    put(root, {**package("torch", "2", "torch/__init__.py", "torch/new.py"), "pylock.toml": "new"})
+    steps = [
+        {"site/torch": "0.0", "site/torch-1.dist-info": "0.1", "pylock.toml": "0.2"},
+        {"site/torch": None, "site/torch-2.dist-info": None},
+    ]
+    packages = {"site": ["torch-1.dist-info", "torch-2.dist-info"]}
+    record = {"version": 1, "command": "install", "finished": time.time(), "steps": steps, "packages": packages}
+    put(root, {".rlsetup/undo/1/record.json": json.dumps(record)})
+
+
+def test_a_format_1_change_is_undone_without_loss(root):
+    before = snapshot(root)
+    released_upgrade(root)
+    put(root, {"site/torch/robot.xml": "mine", "site/torch/new.py": "my edit"})
+    assert journal.undo(root, "install")
+    assert snapshot(root) == {**before, "site/torch/robot.xml": b"mine"}
+    assert [file.read_text() for file in saved.listing(root)] == ["my edit"]
+
+
+def test_an_edit_in_a_format_1_backup_is_saved_before_that_goes(root):
+    put(root, {"site/torch/old.py": "my edit"})
+    released_upgrade(root)
+    for number in range(history.KEPT_CHANGES):
+        with journal.begin(root, "fix") as change:
+            change.write(root / "notes", b"%d" % number)
+    assert not (root / ".rlsetup/undo/1").exists()
+    assert [file.read_text() for file in saved.listing(root)] == ["my edit"]
+
+
+def test_undo_needs_no_free_space(root, monkeypatch):
+    before = snapshot(root)
+    with journal.begin(root, "install") as change:
+        upgrade_torch(root, change)
+    real_open = io.open
+
+    def full_disk(file, mode="r", *arguments, **options):
+        if set(mode) & set("wxa+"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real_open(file, mode, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", full_disk)
+        patch.setattr(io, "open", full_disk)
+        assert journal.undo(root, "install")
+    assert snapshot(root) == before
+
+
 def test_a_change_at_work_keeps_others_out_and_is_not_interrupted(root):
     with journal.begin(root, "install") as change:
         change.write(root / "pylock.toml", b"new")
@@ -183,7 +250,7 @@ def test_a_change_at_work_keeps_others_out_and_is_not_interrupted(root):
 
 def test_format_1_is_read_and_a_newer_one_is_left_alone(root):
     record = {"version": 1, "command": "fix", "finished": 1.0, "steps": [{"pylock.toml": "0.0"}], "packages": {}}
-    put(root, {".rlsetup/undo/1/0.0": "older", ".rlsetup/undo/1/record.json": json.dumps({**record, "version": 2})})
+    put(root, {".rlsetup/undo/1/0.0": "older", ".rlsetup/undo/1/record.json": json.dumps({**record, "version": 99})})
     with pytest.raises(Problem, match="newer rlsetup"):
         journal.undo(root, "fix")
     put(root, {".rlsetup/undo/1/record.json": json.dumps(record)})

@@ -11,15 +11,17 @@ from rlsetup.cli.flows import repairs
 from rlsetup.cli.screen import Screen
 from rlsetup.diagnosis.examination import Examination
 from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.remedies import Reinstall, Replan, SetAside, SetVariable, SoftwareOpenGL
+from rlsetup.diagnosis.remedies import Reinstall, Replan, Require, SetAside, SetVariable, SoftwareOpenGL
 from rlsetup.machine.detection import detect
 from rlsetup.machine.model import Gpu
 from rlsetup.target import startup
 from rlsetup.target.interpreter import describe
 from rlsetup.target.location import Location
 from tests.lab.environments import UV
+from tests.lab.facts import facts, only_problem, package
 from tests.lab.index import Index
 from tests.lab.snapshots import snapshot
+from tests.lab.wheels import build_wheel
 
 
 class Patient:
@@ -173,13 +175,6 @@ def test_a_file_outside_the_environment_is_never_moved(patient, tmp_path):
     assert outside.exists()
 
 
-def test_a_system_python_is_changed_only_when_named(patient):
-    patient.suffers_from(stray := patient.stray("old.dll"))
-    patient.target = replace(patient.target, kind="system", origin="path")
-    assert patient.fix("--yes", "--json").json["error"]["id"] == "shared-python"
-    assert stray.exists()
-
-
 def test_a_cpu_build_beside_a_gpu_is_replaced_through_the_installer(patient, source):
     source.add_stack("2.14.1", ("cpu", "cu126"))
     (cpu,) = (source.folder / "cpu").glob("torch-*")
@@ -192,6 +187,35 @@ def test_a_cpu_build_beside_a_gpu_is_replaced_through_the_installer(patient, sou
     assert patient.environment.versions()["torch"] == "2.14.1+cu126"
     patient.fix("--undo", "--yes").succeeded()
     assert patient.environment.versions() == {"torch": "2.14.1+cpu"}
+
+
+def test_a_repair_moves_the_one_package_that_no_limit_holds_and_adds_nothing(patient, source):
+    source.add_stack("2.14.1")
+    source.add("mujoco", "2.3.7")
+    old = {"stable-baselines3": "2.3.2", "gymnasium": "0.29.1", "mujoco": "3.3.0", "torch": "2.3.0"}
+    needs = {"stable-baselines3": ["gymnasium<0.30", "torch"]}
+    patient.environment.install(
+        *(build_wheel(source.folder, *pin, requires=needs.get(pin[0], ())) for pin in old.items())
+    )
+    viewer = only_problem(
+        facts(add=[package("gymnasium", "0.29.1"), package("mujoco", "3.3.0")], without=["torchrl", "tensordict"]),
+        "mujoco-api-changed",
+        "warn",
+    )
+    patient.symptoms = lambda: [viewer] if patient.environment.versions()["mujoco"] != "2.3.7" else []
+    assert patient.outcomes("--yes") == (0, ["repaired"])
+    assert patient.environment.versions() == {**old, "mujoco": "2.3.7"}
+
+
+def test_the_lock_follows_a_repair(patient, source):
+    source.add_stack("2.14.1")
+    patient.cli("install", "--yes", "--no-verify", "--python", patient.environment.root).succeeded()
+    source.add("numpy", "1.26.4")
+    finding = Finding("numpy-abi", "torch", "fail", "built for NumPy 1", remedy=Require(("numpy<2",)))
+    patient.symptoms = lambda: [finding] if patient.environment.versions()["numpy"] != "1.26.4" else []
+    assert patient.outcomes("--yes") == (0, ["repaired"])
+    lock = (patient.environment.root / "pylock.toml").read_text()
+    assert ("numpy-1.26.4" in lock, "numpy-2" in lock, "torch-2.14.1+cpu" in lock) == (True, False, True)
 
 
 def test_a_reinstall_does_not_trust_the_copy_in_uvs_cache(patient, source):

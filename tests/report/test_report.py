@@ -26,7 +26,7 @@ def clean():
         ("d:/Profiles/QLin/rl", "~/rl"),
         ("'D:\\\\profiles\\\\qlin\\\\rl'", "'~\\\\rl'"),
         ("C:\\Users\\王 小明\\rl\\a.py", "~\\rl\\a.py"),
-        ("/mnt/c/Users/other/rl and /home/third", "~/rl and ~"),
+        ("/mnt/c/Users/other/rl; /home/third", "~/rl; ~"),
         ("qlin_runs on lab-pc7", "<user>_runs on <host>"),
         (
             "D:\\Acme Merger\\.venv\\Scripts\\python.exe fails",

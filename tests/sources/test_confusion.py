@@ -115,8 +115,9 @@ def test_a_url_constraint_names_the_file(public, second_index, constrain, local)
     assert offered("glfw") == {"5"}
     sources = settings.load()
     fetched = download.fetch(resolver.resolve(["mujoco"], MACHINE, sources, variant=None), sources)
-    assert [item.wheel.name for item in fetched] == ["glfw", "mujoco", "numpy", "pillow"]
-    assert fetched[0].path.read_bytes() == path.read_bytes()
+    files = {item.wheel.name: item.path for item in fetched}
+    assert files.keys() == {"glfw", "mujoco", "numpy", "pillow"}
+    assert files["glfw"].read_bytes() == path.read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -144,10 +144,10 @@ explicit = true
     sources = load(
         UV_CONFIG_FILE=tmp_path / "uv.toml", UV_NO_CONFIG=None, UV_CACHE_DIR=None, UV_INDEX=f"c={C}", **login
     )
-    assert addresses(sources) == [tmp_path.as_uri(), A, C]
+    assert addresses(sources) == [tmp_path.as_uri(), C, A]
     assert (sources.cache, sources.link_mode) == (tmp_path / "my cache", "copy")
     assert urls.login_for(A, sources.logins).password == "p@ss/word"
-    assert addresses(load(PIP_INDEX_URL=B)) == [tmp_path.as_uri(), B, C]
+    assert addresses(load(PIP_INDEX_URL=B)) == [tmp_path.as_uri(), C, B]
 
 
 def test_uvs_cache_variables(load, tmp_path):

@@ -54,7 +54,11 @@ def test_a_cpu_build_beside_a_gpu_fails_and_names_the_build_that_would_run():
     assert found.remedy == Replan(("torch",))
 
 
-@pytest.mark.parametrize("change", [{"cpu_chosen": True}, {"machine": KEPLER}], ids=["asked-for", "no-build-fits"])
+@pytest.mark.parametrize(
+    "change",
+    [{"cpu_chosen": True}, {"machine": KEPLER}, {"foreign_torch": True}],
+    ids=["asked-for", "no-build-fits", "another-vendor"],
+)
 def test_a_cpu_build_for_a_reason_is_a_warning_that_fix_leaves_alone(change):
     assert only_problem(facts(CPU_BUILD, **change), "torch-cpu-build", "warn").remedy is None
 

@@ -1,6 +1,9 @@
 """Each mistake gets its line, marked here with `#! id`, and correct code gets none."""
 
+import cProfile
+import pstats
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -30,6 +33,28 @@ def test_the_projects_own_trainer_is_clean():
     paths = list((CHECKOUT / "ppo").rglob("*.py"))
     assert paths
     assert {path.name: found(path) for path in paths if found(path)} == {}
+
+
+EPISODE = """
+obs = env.reset()
+for step in range(200):
+    obs, reward, done, info = env.step(policy(obs))
+    if done:
+        env.reset()
+"""
+
+
+@pytest.mark.parametrize("indent", ["", "    "], ids=["module", "one function"])
+def test_the_work_grows_with_the_length_and_no_faster(indent, tmp_path):
+    def calls_for(episodes):
+        body = textwrap.indent("import gymnasium as gym\nenv = gym.make('CartPole-v1')" + EPISODE * episodes, indent)
+        (tmp_path / "train.py").write_text("def main():\n" * bool(indent) + body)
+        profile = cProfile.Profile()
+        assert len(profile.runcall(found, tmp_path / "train.py")) >= episodes
+        return pstats.Stats(profile).total_calls
+
+    calls_for(1)
+    assert calls_for(200) < 4.4 * calls_for(50)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])

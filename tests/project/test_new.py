@@ -76,7 +76,7 @@ def test_it_trains_to_the_pass_mark_in_a_folder_with_spaces_and_chinese(host):
     run = host.run(host.stack().python, "train.py", cwd=project).succeeded()
     assert "Reached the pass mark of 950" in run.out
     saved = listing(project / "runs" / "001")
-    assert [name.partition(".")[0] for name in saved] == ["checkpoint", "events", "metrics"]
+    assert [name.partition(".")[0] for name in saved] == ["best", "checkpoint", "events", "metrics"]
 
 
 @pytest.mark.slow

@@ -20,11 +20,14 @@ _NOT_ON_LEGACY = {
 }
 
 
-def _failures(host, stack, properties, bugs=()):
-    request = json.dumps({"properties": list(properties), "bugs": list(bugs)})
+def _events(host, stack, module, **request):
     launcher = child.source_folder("checks") / "launch.py"
-    run = host.run(stack.python, launcher, "tests.training.inside.runner", request).succeeded()
-    events = [json.loads(line.partition(" ")[2]) for line in run.out.splitlines() if line]
+    run = host.run(stack.python, launcher, f"tests.training.inside.{module}", json.dumps(request)).succeeded()
+    return [json.loads(line.partition(" ")[2]) for line in run.out.splitlines() if line]
+
+
+def _failures(host, stack, properties, bugs=()):
+    events = _events(host, stack, "runner", properties=list(properties), bugs=list(bugs))
     return {event["name"]: event["failure"] for event in events}
 
 
@@ -52,6 +55,13 @@ def test_a_bug_that_is_put_back_is_caught(failures, name):
 def test_each_bug_still_has_its_place_in_the_source(bug):
     assert (child.source_folder("ppo") / bug.file).read_text("utf-8").count(bug.right) == 1
     assert bug.caught_by in PROPERTIES
+
+
+@pytest.mark.slow
+def test_both_trainers_keep_to_a_second_device(native):
+    places = {key: ["emulated:0"] for key in ("parameters", "batches", "gradients")}
+    events = _events(native, native.stack(), "second_device")
+    assert events == [{"event": "trained", "updates": [True, True], "saved_steps": 32, **places}] * 4
 
 
 def test_the_properties_hold_on_the_legacy_stack(windows):

@@ -16,7 +16,7 @@ import torch
 from . import properties
 from .bugs import BUGS
 
-_PPO = Path(__file__).parents[3] / "ppo"
+PPO = Path(__file__).parents[3] / "ppo"
 
 
 class Package:
@@ -33,13 +33,13 @@ class Package:
 
 def main(request, emit):
     torch.set_num_threads(1)
-    sound = Package("sound_ppo", _PPO)
+    sound = Package("sound_ppo", PPO)
     for name in request["properties"]:
         emit("tried", name=name, failure=_failure(name, sound))
     for number, name in enumerate(request["bugs"]):
         bug = BUGS[name]
         with tempfile.TemporaryDirectory() as folder:
-            copy = Path(shutil.copytree(_PPO, Path(folder, "ppo"), ignore=shutil.ignore_patterns("__pycache__")))
+            copy = Path(shutil.copytree(PPO, Path(folder, "ppo"), ignore=shutil.ignore_patterns("__pycache__")))
             source = copy / bug.file
             source.write_text(source.read_text("utf-8").replace(bug.right, bug.wrong), "utf-8")
             emit("tried", name=name, failure=_failure(bug.caught_by, Package(f"buggy_ppo_{number}", copy)))

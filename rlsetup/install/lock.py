@@ -192,7 +192,7 @@ def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> 
     near = [place for place in places if far or urls.is_local(place.url)]
     if masked or (far and wheel.name in TORCH_FAMILY):
         near += filter(None, [listed.torch_folder(variant)])
-    named = [constraints.of(wheel.name, sources, machine).wheel] if masked else []
+    named = [constraints.of(wheel.name, sources, machine).wheel_for(machine)] if masked else []
     copies = (copy for place in near for copy in listed.files(place, wheel.name, machine, yanked=True))
     matching = (
         copy

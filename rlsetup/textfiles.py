@@ -11,7 +11,10 @@ from rlsetup.language import _
 
 MEGABYTE = 1_000_000
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_OWN_CODE_PAGE = f"cp{ctypes.windll.kernel32.GetACP()}" if sys.platform == "win32" else "cp1252"
+if sys.platform == "win32":
+    _OWN_CODE_PAGE = f"cp{ctypes.windll.kernel32.GetACP()}"
+else:
+    _OWN_CODE_PAGE = "cp1252"
 # A name or two among much ASCII passes for cp1252, so on an East Asian Windows its own code page has no rival.
 _RIVALS = () if _OWN_CODE_PAGE in ("cp932", "cp936", "cp949", "cp950") else ("gb18030", "cp932", "cp1252")
 

@@ -55,6 +55,13 @@ class Job:
             present.target, present.machine, sources, plan, tuple(wheels), leaving, kept, objections, found=found
         )
 
+    def in_new(self, target: Target) -> Job:
+        """The job for the environment that has just been made for it. conda puts pip and a few others there."""
+        present = Present.read(target, self.machine)
+        there = {(package.name, package.version) for package in present.copies}
+        wheels = [wheel for wheel in self.wheels if (wheel.name, wheel.version) not in there]
+        return Job.of(present, self.sources, self.plan, wheels, ())
+
     def with_edits(self, carried_over: Callable[[Distribution, Path], bool] = lambda package, path: False) -> Job:
         """This reads every file that is leaving, so it is done for the final job only."""
         edits = [(package, path) for package in self.leaving for path in package.edits()]

@@ -6,7 +6,6 @@ import re
 import shlex
 import struct
 import sys
-import tempfile
 from pathlib import Path
 
 from rlsetup.relocation.quoting import WORD, unquoted
@@ -17,7 +16,6 @@ _SHEBANG = re.compile(rb'#!"?(?P<python>[^"\r\n]+[/\\](?:bin|Scripts)[/\\]python
 _IN_PROGRAM = re.compile(rb'(?P<python>(?:[A-Za-z]:|\\)\\[^\0-\x1f":]{0,1000}?\\Scripts\\pythonw?\.exe)"?')
 _UV_TRAILERS = (b"UVSC", b"UVUV")
 _UV_RESOURCE = "UV_PYTHON_PATH"
-_RT_RCDATA = 10
 
 
 def python_in(content: bytes) -> Path | None:
@@ -58,24 +56,28 @@ def _program(content: bytes, found: re.Match[bytes], python: bytes) -> bytes:
         return before.removesuffix(b'"') + b'"' + python + b'"' + after
     if content.endswith(_UV_TRAILERS):  # An older uv's ends with the path, its length and a mark.
         return before + python + struct.pack("<I", len(python)) + content[-4:]
-    return _with_resource(content, python)
+    return _with_resource(before + bytes(len(found[0])) + after, python)
 
 
 def _with_resource(content: bytes, python: bytes) -> bytes:
-    """uv keeps the path as a resource, which only Windows can replace, and only in a file."""
-    if sys.platform != "win32":
-        return content
-    import ctypes
-    from ctypes import wintypes
+    """uv keeps the path as a resource. The new one may be longer, so it goes at the end of the last section."""
+    import pefile
 
-    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    kernel.BeginUpdateResourceW.restype = wintypes.HANDLE
-    with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as scratch:
-        program = Path(scratch, "launcher.exe")
-        program.write_bytes(content)
-        update = wintypes.HANDLE(kernel.BeginUpdateResourceW(str(program), False))
-        kind = wintypes.LPVOID(_RT_RCDATA)
-        written = update and kernel.UpdateResourceW(update, kind, _UV_RESOURCE, 0, python, len(python))
-        if not (update and kernel.EndUpdateResourceW(update, not written) and written):
-            raise ctypes.WinError(ctypes.get_last_error())
-        return program.read_bytes()
+    image = pefile.PE(data=content)
+    names = (name for kind in image.DIRECTORY_ENTRY_RESOURCE.entries for name in kind.directory.entries)
+    resource = next((name.directory.entries[0].data.struct for name in names if str(name.name) == _UV_RESOURCE), None)
+    if resource is None:
+        return content
+    last, header = image.sections[-1], image.OPTIONAL_HEADER
+    start, added = (
+        len(content) - last.PointerToRawData,
+        python.ljust(_aligned(len(python), header.FileAlignment), b"\0"),
+    )
+    resource.OffsetToData, resource.Size = last.VirtualAddress + start, len(python)
+    last.Misc_VirtualSize = last.SizeOfRawData = start + len(added)
+    header.SizeOfImage = _aligned(last.VirtualAddress + last.SizeOfRawData, header.SectionAlignment)
+    return bytes(image.write()) + added
+
+
+def _aligned(size: int, alignment: int) -> int:
+    return size + -size % alignment

@@ -131,7 +131,9 @@ def test_every_card_is_tried_with_every_layer(linux):
 
 @pytest.mark.parametrize(("gym", "task"), [("0.25.2", "InvertedPendulum-v4"), ("0.23.1", "CartPole-v1")])
 def test_an_old_gym_that_works_is_passed(linux, gym, task):
-    environment = linux.venv().install(f"gym=={gym}", "mujoco==2.3.7", "numpy<2", "imageio", dependencies=True)
+    environment = linux.venv().install(
+        f"gym=={gym}", "mujoco==2.3.7", "numpy<2", "imageio", "pygame-ce", dependencies=True
+    )
     result, findings = doctor(linux, environment.python, env={"MUJOCO_GL": "egl"})
     assert findings["gymnasium"]["summary"] == f"gym {gym}, {task} runs"
     assert findings["rendering"]["status"] == "ok", result

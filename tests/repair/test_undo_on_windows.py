@@ -5,7 +5,9 @@ _UNDO_WHILE_LOADED = """
 import ctypes, os, pathlib, sys
 sys.path[0], prefix, cached = sys.argv[1], *map(pathlib.Path, sys.argv[2:])
 from rlsetup import journal
+from rlsetup.journal.ownership import digest_at
 with journal.begin(prefix, "fix") as change:
+    change.expect_files([(prefix / "torch" / cached.name, digest_at(cached))])
     change.clear([prefix / "torch"])
     (prefix / "torch").mkdir()
     os.link(cached, prefix / "torch" / cached.name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rlsetup import journal
 from rlsetup.builds.model import Plan
@@ -70,9 +70,10 @@ class InstallRun:
         """A new environment stays even if its verification fails: there is nothing better to go back to."""
         with contextlib.ExitStack() as stack:
             with self.screen.working(_("Making the environment...")) if chosen.maker else contextlib.nullcontext():
-                job = replace(job, target=stack.enter_context(destination.made(chosen, job.sources)))
+                target = stack.enter_context(destination.made(chosen, job.sources))
+            job = job.in_new(target) if chosen.maker else job
             change = stack.enter_context(journal.begin(job.target.prefix, "install"))
-            before = baseline(self.screen, job) if self.verify else None
+            before = baseline(self.screen, job) if self.verify and not chosen.maker else None
             packages.carry_out(self.screen, job, change)
             if pyproject:
                 pyproject(change)

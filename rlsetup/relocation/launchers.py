@@ -13,7 +13,10 @@ from rlsetup.relocation.quoting import WORD, unquoted
 _LONGEST_SHEBANG = 127
 _THROUGH_SH = re.compile(rf"""#!/bin/sh\n'''exec' (?P<python>{WORD})(?P<flags>.*) "\$0" "\$@"\n' '''""".encode())
 _SHEBANG = re.compile(rb'#!"?(?P<python>[^"\r\n]+[/\\](?:bin|Scripts)[/\\]python[\w.]*)"?(?P<flags>[^\r\n]*)')
-_IN_PROGRAM = re.compile(rb'(?P<python>(?:[A-Za-z]:|\\)\\[^\0-\x1f":]{0,1000}?\\Scripts\\pythonw?\.exe)"?')
+# The script inside uv's launcher has a shebang too, which nothing reads.
+_IN_PROGRAM = re.compile(
+    rb'(?<!\.py#!)(?<!\.py#!")(?P<python>(?:[A-Za-z]:|\\)\\[^\0-\x1f":]{0,1000}?\\Scripts\\pythonw?\.exe)"?'
+)
 _UV_TRAILERS = (b"UVSC", b"UVUV")
 _UV_RESOURCE = "UV_PYTHON_PATH"
 

@@ -154,9 +154,8 @@ def test_a_moved_or_copied_venv_works_from_its_new_place(host, move):
     assert json.loads(environment.run(code).succeeded().out) == [
         host.path(new / "src" / name) for name in ("agent.py", "agent")
     ]
-    assert not [
-        file for file in scripts.iterdir() if not file.is_symlink() and host.path(old).encode() in file.read_bytes()
-    ]
+    stale = [file for file in scripts.iterdir() if host.path(old).encode() in file.read_bytes()]
+    assert [file.name for file in stale] == ["by_uv.exe"] * host.is_windows  # In a shebang that nothing reads.
     record = (environment.site_packages / "by_pip-1.dist-info/RECORD").read_text()
     assert f",{(scripts / ('by_pip' + environment.python.suffix)).stat().st_size}\n" in record
     assert snapshot(old) == original

@@ -51,7 +51,7 @@ def prepare(name: str, pip_options: list[str]) -> Path:
 
 def mirror_options(arguments: list[str]) -> list[str]:
     """Whoever needs a mirror for the stack needs it for rlsetup's own dependencies too."""
-    from rlsetup.sources.mirrors import MIRRORS
+    from rlsetup.indexes.mirrors import MIRRORS
 
     words = [word for argument in arguments for word in argument.lower().split("=")]
     named = [MIRRORS[name] for flag, name in itertools.pairwise(words) if flag == "--mirror" and name in MIRRORS]
@@ -75,7 +75,7 @@ def with_command(arguments: list[str]) -> list[str]:
 def become(argv: list[str]) -> int:
     """Hand over to a program, signals and exit status included. Windows has no real exec."""
     if sys.platform == "win32":
-        from rlsetup import lifetime
+        from rlsetup.system import lifetime
 
         with lifetime.leaving_it_to_the_child():
             program = subprocess.Popen(argv)

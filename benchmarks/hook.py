@@ -13,7 +13,7 @@ import time
 import venv
 from pathlib import Path
 
-from rlsetup.target import interpreter, location, startup
+from rlsetup.environment import interpreter, location, startup_hook
 
 LIMIT_MILLISECONDS = 5
 
@@ -31,14 +31,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder)
         target = interpreter.describe(location.named(folder))
-        settings = startup.Settings().overriding("MUJOCO_GL", "glfw", current="egl").searching(target.scripts)
-        content = startup.render(settings.preloading(target.scripts / "opengl32.dll"), target.prefix)
+        settings = startup_hook.Settings().overriding("MUJOCO_GL", "glfw", current="egl").searching(target.scripts)
+        content = startup_hook.render(settings.preloading(target.scripts / "opengl32.dll"), target.prefix)
         plain, hooked = [], []
         for _run in range(runs):
             plain.append(milliseconds_to_start(target.python))
-            startup.hook_path(target).write_bytes(content)
+            startup_hook.hook_path(target).write_bytes(content)
             hooked.append(milliseconds_to_start(target.python))
-            startup.hook_path(target).unlink()
+            startup_hook.hook_path(target).unlink()
     without, with_hook = statistics.median(plain), statistics.median(hooked)
     print(f"Python {target.version} on {target.os}, median of {runs} starts")
     print(f"without the hook  {without:6.1f} ms")

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from rlsetup.target import location
+from rlsetup.environment import location
 from tests.lab import cache
 from tests.lab.hosts import Host
 from tests.lab.index import no_sources

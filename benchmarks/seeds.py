@@ -11,26 +11,26 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rlsetup import child
-from rlsetup.target.location import named
+from rlsetup.environment.location import named
+from rlsetup.system import child
 from rlsetup.training import smoke, symptoms, verdict
-from rlsetup.training.model import Progress, Request
+from rlsetup.training.model import Progress, TrainOptions
 from tests.lab.hosts import Host
 
 ROWS = {
-    "default": (Request(), 100),
-    "torchrl": (Request(backend="torchrl"), 20),
-    "double": (Request(task="InvertedDoublePendulum"), 20),
-    "cartpole": (Request(task="CartPole"), 20),
-    "guide": (Request(preset="guide"), 5),
+    "default": (TrainOptions(), 100),
+    "torchrl": (TrainOptions(backend="torchrl"), 20),
+    "double": (TrainOptions(task="InvertedDoublePendulum"), 20),
+    "cartpole": (TrainOptions(task="CartPole"), 20),
+    "guide": (TrainOptions(preset="guide"), 5),
 }
 EXTRA_ROWS = {
-    "amp": (Request(changes={"amp": True}), 20),
-    "torchrl-double": (Request(backend="torchrl", task="InvertedDoublePendulum"), 5),
-    "torchrl-cartpole": (Request(backend="torchrl", task="CartPole"), 5),
-    "guide-double": (Request(preset="guide", task="InvertedDoublePendulum"), 3),
+    "amp": (TrainOptions(changes={"amp": True}), 20),
+    "torchrl-double": (TrainOptions(backend="torchrl", task="InvertedDoublePendulum"), 5),
+    "torchrl-cartpole": (TrainOptions(backend="torchrl", task="CartPole"), 5),
+    "guide-double": (TrainOptions(preset="guide", task="InvertedDoublePendulum"), 3),
     "guide-double-constant": (
-        Request(preset="guide", task="InvertedDoublePendulum", changes={"lr_schedule": "constant"}),
+        TrainOptions(preset="guide", task="InvertedDoublePendulum", changes={"lr_schedule": "constant"}),
         3,
     ),
 }
@@ -46,7 +46,7 @@ class Run:
     """What the run's metrics would be diagnosed with. A healthy run has none."""
 
 
-def sweep(python: Path, request: Request, seeds: Sequence[int]) -> list[Run]:
+def sweep(python: Path, request: TrainOptions, seeds: Sequence[int]) -> list[Run]:
     asked = {"run": smoke.trainer_request(request), "seeds": list(seeds)}
     report = child.launch(python, "benchmarks.sweep", asked, deadline=None)
     if not report.outcome.ok:
@@ -54,7 +54,7 @@ def sweep(python: Path, request: Request, seeds: Sequence[int]) -> list[Run]:
     return list(_runs(request, report))
 
 
-def _runs(request: Request, report: child.Report) -> Iterator[Run]:
+def _runs(request: TrainOptions, report: child.Report) -> Iterator[Run]:
     progress = Progress(request.settings())
     for event in report.events:
         progress = smoke.advance(progress, event)

@@ -30,8 +30,8 @@ def main(request: dict[str, Any], emit: Callable[..., None]) -> None:
     warnings.showwarning = lambda message, *details, **more: emit("warning", text=str(message)[:_LONGEST_TEXT])
     watchdog = Watchdog()
     failed: set[str] = set()
-    for step, needs, patience in request["steps"]:
-        watchdog.start(patience)
+    for step, needs, idle_timeout in request["steps"]:
+        watchdog.start(idle_timeout)
         if failed.intersection(needs) or not _passes(step, emit):
             failed.add(step)
 

@@ -16,18 +16,18 @@ _REWIND_SECONDS = 1.0
 
 class Watchdog:
     def __init__(self) -> None:
-        self._patience = 0.0
+        self._idle_timeout = 0.0
         self._allowed = 0.0
         self._wound_at = 0.0
         sys.addaudithook(self._on_event)
 
-    def start(self, patience: float) -> None:
+    def start(self, idle_timeout: float) -> None:
         """From now on, allow this many seconds between two signs of progress."""
-        self._patience = patience
+        self._idle_timeout = idle_timeout
         self._wind(native=False)
 
     def _wind(self, *, native: bool) -> None:
-        allowed = self._patience * (_NATIVE_ALLOWANCE if native else 1)
+        allowed = self._idle_timeout * (_NATIVE_ALLOWANCE if native else 1)
         # Each winding starts a thread, and there are thousands of imports.
         if allowed != self._allowed or time.monotonic() - self._wound_at > _REWIND_SECONDS:
             self._allowed, self._wound_at = allowed, time.monotonic()

@@ -25,7 +25,7 @@ class Agent:
         self.device = device
         self._normalizes = settings.normalize_observations
 
-    def notice(self, prepared: Tensor) -> None:
+    def update_obs_stats(self, prepared: Tensor) -> None:
         """Adjust the normalisation to `[B, O]` observations, which were prepared with it as it stands."""
         if self._normalizes:
             self.scale.add(prepared.cpu().numpy() * self.scale.spread + self.scale.centre)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 
-class Perceptron(nn.Module):
+class MLP(nn.Module):
     """Linear layers with tanh between them; without it they would add up to one linear map."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], outputs: int, *, output_gain: float, amp: bool) -> None:

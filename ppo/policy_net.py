@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical, Independent, Normal
 
-from .layers import Perceptron
+from .layers import MLP
 from .settings import Settings
 
 # A small last layer starts the policy undecided, so that it explores.
@@ -39,9 +39,7 @@ class GaussianPolicy(nn.Module):
         super().__init__()
         self.has_std_head = settings.log_std == "head"
         outputs = action_size * (2 if self.has_std_head else 1)
-        self.net = Perceptron(
-            observation_size, settings.hidden_sizes, outputs, output_gain=_OUTPUT_GAIN, amp=settings.amp
-        )
+        self.net = MLP(observation_size, settings.hidden_sizes, outputs, output_gain=_OUTPUT_GAIN, amp=settings.amp)
         self.log_std = nn.Parameter(torch.full((action_size,), settings.log_std_init))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
@@ -67,9 +65,7 @@ class CategoricalPolicy(nn.Module):
 
     def __init__(self, observation_size: int, action_size: int, settings: Settings) -> None:
         super().__init__()
-        self.net = Perceptron(
-            observation_size, settings.hidden_sizes, action_size, output_gain=_OUTPUT_GAIN, amp=settings.amp
-        )
+        self.net = MLP(observation_size, settings.hidden_sizes, action_size, output_gain=_OUTPUT_GAIN, amp=settings.amp)
 
     def forward(self, observations: Tensor) -> Tensor:
         logits: Tensor = self.net(observations)

@@ -9,7 +9,7 @@ from typing import Iterable
 import torch
 from torch import Tensor
 
-from .layers import Perceptron
+from .layers import MLP
 from .trainer import Trainer
 
 
@@ -23,7 +23,7 @@ def difference_from_cpu(device: torch.device) -> float:
 
 def _forward_and_backward(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
     torch.manual_seed(0)
-    network = Perceptron(16, (64, 64), 4, output_gain=1.0, amp=False).to(device, dtype)
+    network = MLP(16, (64, 64), 4, output_gain=1.0, amp=False).to(device, dtype)
     outputs = network(torch.randn(128, 16).to(device, dtype))
     return [outputs.detach(), *torch.autograd.grad(outputs.square().mean(), list(network.parameters()))]
 

@@ -115,7 +115,7 @@ class Trainer:
     def _collect(self) -> Rollout:
         # The normalisation changes only here, so a policy is trained and evaluated under the same one.
         if self._last_rollout is not None:
-            self.agent.notice(self._last_rollout.next_observations.flatten(0, 1))
+            self.agent.update_obs_stats(self._last_rollout.next_observations.flatten(0, 1))
         self._last_rollout = self.backend.collect()
         return self._last_rollout
 
@@ -133,8 +133,8 @@ class Trainer:
     def _learn(self, batch: Batch) -> dict[str, float]:
         steps = []
         for _ in range(self.settings.epochs):
-            steps += [self._descend(minibatch) for minibatch in batch.minibatches(self.settings.minibatch_size)]
-            if self.settings.target_kl and self._movement(batch)["approx_kl"] > self.settings.target_kl:
+            steps += [self._gradient_step(minibatch) for minibatch in batch.minibatches(self.settings.minibatch_size)]
+            if self.settings.target_kl and self._kl_stats(batch)["approx_kl"] > self.settings.target_kl:
                 break
         policy_loss, value_loss, entropy, grad_norm = torch.stack(steps).cpu().unbind(dim=1)
         if self.scaler.is_enabled():
@@ -145,10 +145,10 @@ class Trainer:
             "value_loss": float(value_loss.mean()),
             "entropy": float(entropy.mean()),
             "grad_norm": float(grad_norm.max()),
-            **self._movement(batch),
+            **self._kl_stats(batch),
         }
 
-    def _descend(self, minibatch: Batch) -> Tensor:
+    def _gradient_step(self, minibatch: Batch) -> Tensor:
         """One gradient step. Its figures stay on the device, because reading each would make a GPU wait."""
         losses = self.backend.losses(minibatch)
         total = losses.policy + self.settings.value_coef * losses.value - self.settings.entropy_coef * losses.entropy
@@ -161,7 +161,7 @@ class Trainer:
         return torch.stack([*losses, grad_norm]).detach()
 
     @torch.no_grad()
-    def _movement(self, batch: Batch) -> dict[str, float]:
+    def _kl_stats(self, batch: Batch) -> dict[str, float]:
         """How far the policy now is from the one that collected the batch."""
         log_ratio = self.agent.policy.distribution(batch.observations).log_prob(batch.actions) - batch.log_probs
         excess = log_ratio.expm1().cpu()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from rlsetup.kinds.catalogue import GROUPS
-from rlsetup.kinds.model import Kind
+from rlsetup.known_issues.catalogue import GROUPS
+from rlsetup.known_issues.model import KnownIssue
 
 PAGE = Path(__file__).parents[1] / "docs" / "findings.md"
 
@@ -27,7 +27,7 @@ def page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _entry(kind: Kind) -> Iterator[str]:
+def _entry(kind: KnownIssue) -> Iterator[str]:
     yield f"### {kind.id}"
     yield f"**{kind.title}.** {kind.cause}"
     yield f"**Cure:** {kind.remedy}"

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polib
 
-from rlsetup.language import CATALOGUES
+from rlsetup.system.language import CATALOGUES
 
 SOURCE = CATALOGUES.parents[1]
 _HEADER = {"Project-Id-Version": "rlsetup", "Language": "zh_CN", "Content-Type": "text/plain; charset=UTF-8"}

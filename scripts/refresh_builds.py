@@ -18,10 +18,10 @@ from typing import Any
 
 from packaging.version import Version
 
-from rlsetup import state
-from rlsetup.builds import table
-from rlsetup.errors import Problem
-from rlsetup.sources import mirrors, pages, settings, urls, web
+from rlsetup.accelerators import torch_builds
+from rlsetup.indexes import mirrors, pages, settings, urls, web
+from rlsetup.system import state
+from rlsetup.system.errors import Problem
 
 Row = dict[str, Any]
 Key = tuple[str, str, str]
@@ -41,7 +41,7 @@ _ABSENT = (403, 404)
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--index", default=mirrors.PYTORCH, help="the root of PyTorch's index")
-    parser.add_argument("--table", type=Path, default=table.PATH)
+    parser.add_argument("--table", type=Path, default=torch_builds.PATH)
     parser.add_argument("--write", action="store_true", help="update the table as well")
     options = parser.parse_args(arguments)
     content = json.loads(options.table.read_bytes())
@@ -78,7 +78,9 @@ def read_index(location: str, known_variants: set[str]) -> dict[Key, list[str]]:
 
 
 def refreshed(old: dict[Key, Row], published: dict[Key, list[str]]) -> dict[Key, Row]:
-    order = sorted(published, key=lambda key: (Version(key[0]), _SYSTEMS.index(key[1]), table.cuda_number(key[2])))
+    order = sorted(
+        published, key=lambda key: (Version(key[0]), _SYSTEMS.index(key[1]), torch_builds.cuda_number(key[2]))
+    )
     rows = {key: old.get(key) or _guessed_row(*key) for key in order}
     return {key: {**row, "python": published[key]} for key, row in rows.items() if row}
 
@@ -113,7 +115,7 @@ def _links(client: web.Client, url: str) -> list[pages.Link]:
 
 def _guessed_row(torch: str, os: str, variant: str) -> Row | None:
     """None for a release from before the table's first."""
-    if not (model := table.find(os, Version(torch), variant)):
+    if not (model := torch_builds.find(os, Version(torch), variant)):
         return None
     return {
         "torch": torch,

@@ -3,8 +3,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from rlsetup import language
 from rlsetup.cli import app
+from rlsetup.system import language
 from tests.lab import cache, wine
 from tests.lab.hosts import Host, Result, WineHost
 from tests.lab.index import Index

@@ -13,11 +13,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from rlsetup import __version__, errors, language, process, redaction, state
+from rlsetup import __version__
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen, tolerate_any_code_page
-from rlsetup.errors import BadInput, Problem
-from rlsetup.language import _
+from rlsetup.system import errors, language, process, redaction, state
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.system.language import _
 
 COMMANDS = {
     "install": "Install the builds that fit this machine, and prove that they work.",

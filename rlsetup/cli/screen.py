@@ -14,9 +14,9 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from rlsetup import errors, language, redaction, shell
-from rlsetup.errors import BadInput, Problem
-from rlsetup.language import _
+from rlsetup.system import errors, language, redaction, shell
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.system.language import _
 
 SCHEMA = 1
 _YES = ("y", "yes", "是", "好")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import BadInput, Problem
-from rlsetup.language import _
-from rlsetup.target.location import Location, locate
+from rlsetup.environment.location import Location, locate
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.system.language import _
 
 
 def to_read(screen: Screen, command: str, python: str | None) -> Location:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rlsetup.builds import fit, planner, ranking, table
-from rlsetup.errors import Problem
+from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators.cuda import fit, gpus
 from rlsetup.explain.clues import Clues
 from rlsetup.explain.model import Match
-from rlsetup.language import _
-from rlsetup.machine import gpu_names
-from rlsetup.machine.model import Gpu, Machine
+from rlsetup.model.machine import Gpu, Machine
+from rlsetup.planning import planner, ranking
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
 
 
 def for_the_gpu(match: Match, clues: Clues) -> Match:
@@ -25,7 +26,9 @@ def for_the_gpu(match: Match, clues: Clues) -> Match:
     ]
     if clues.torch:
         details.append(_("The installed torch is {version}.").format(version=clues.torch))
-    builds = sorted(table.builds(clues.os), key=lambda build: (build.torch, table.cuda_number(build.variant)))
+    builds = sorted(
+        torch_builds.builds(clues.os), key=lambda build: (build.torch, torch_builds.cuda_number(build.variant))
+    )
     newest = next((build for build in reversed(builds) if ranking.has_kernels(build, gpu)), None)
     if newest is None:
         step = _("No build of PyTorch can use this GPU, so train on the CPU.")
@@ -60,7 +63,7 @@ def for_the_python(match: Match, clues: Clues) -> Match:
 
 def _gpu(clues: Clues) -> Gpu | None:
     name = clues.gpu_name
-    capability = clues.capability or (gpu_names.capability_of(name) if name else None)
+    capability = clues.capability or (gpus.capability_of(name) if name else None)
     return Gpu(name or "GPU", capability) if capability else None
 
 
@@ -78,7 +81,7 @@ def _with_plan(match: Match, clues: Clues) -> Match:
         plan = planner.plan(machine)
     except Problem:
         return match
-    cuda = table.cuda_of(plan.variant)
+    cuda = torch_builds.cuda_of(plan.variant)
     if cuda is None:
         step = _("No build of torch for Python {python} can use this GPU with its driver.").format(
             python=machine.python

@@ -6,8 +6,8 @@ import signal
 from dataclasses import replace
 
 from rlsetup.explain.model import Explanation, Match
-from rlsetup.kinds import catalogue
-from rlsetup.language import _
+from rlsetup.known_issues import catalogue
+from rlsetup.system.language import _
 
 _FIRST_WINDOWS_EXCEPTION = 0xC0000000
 _INTERRUPTS = (-signal.SIGINT, 128 + signal.SIGINT, 0xC000013A)

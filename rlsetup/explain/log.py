@@ -7,7 +7,7 @@ import itertools
 import re
 
 from rlsetup.explain import tidying
-from rlsetup.explain.phrases import squeeze
+from rlsetup.known_issues.phrases import squeeze
 
 Span = tuple[int, int]
 

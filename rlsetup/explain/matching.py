@@ -1,18 +1,19 @@
-"""Find every signature that a log meets."""
+"""Find the known issues that a log shows, and order them by likelihood, with causes in place of their symptoms."""
 
 from __future__ import annotations
 
 import functools
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from rlsetup.explain import sieve
+from rlsetup.explain import excerpt
 from rlsetup.explain.log import Log, Span
-from rlsetup.explain.phrases import phrase
-from rlsetup.kinds.catalogue import KINDS
-from rlsetup.kinds.model import Kind, Signature
+from rlsetup.known_issues.catalogue import KINDS
+from rlsetup.known_issues.model import KnownIssue, Signature
+from rlsetup.known_issues.phrases import phrase
 
 # A message that repeats thousands of times is judged by its first and last few appearances.
 _APPEARANCES = 8
@@ -21,7 +22,7 @@ _MORE_THAN_A_FRAGMENT = "Traceback (most recent|{site|dist}-packages|while impor
 
 @dataclass(frozen=True)
 class Hit:
-    kind: Kind
+    kind: KnownIssue
     signature: Signature
     span: Span
     command: int
@@ -35,7 +36,7 @@ class Hit:
 
 def hits_in(log: Log) -> Iterator[Hit]:
     """In the catalogue's order, which within a kind is from the most specific signature to the least."""
-    present = sieve.for_the_catalogue().take(log.squeezed)
+    present = excerpt.for_the_catalogue().take(log.squeezed)
     anywhere = functools.cache(lambda condition: phrase(condition).is_in(log.squeezed))
     for kind in KINDS:
         for signature in kind.signatures:
@@ -70,3 +71,61 @@ def _conditions_hold(signature: Signature, log: Log, span: Span, anywhere: Calla
         and not (signature.unless and within(traceback, signature.unless))
         and (signature.strength == "harmless" or not log.is_cleanup_after_an_error(span[0]))
     )
+
+
+class Rank(NamedTuple):
+    """Lower is likelier: errors before warnings, the last command before earlier ones, a chain's first error first."""
+
+    warning: bool
+    commands_ago: int
+    weak: bool
+    position: int
+
+
+@dataclass(frozen=True)
+class Suspect:
+    hit: Hit
+    """The kind's most telling hit."""
+    leading: Hit
+    """Its best-ranked hit, or that of a symptom."""
+
+    @property
+    def rank(self) -> Rank:
+        return _rank(self.leading)
+
+
+def ranked(hits: Iterable[Hit]) -> list[Suspect]:
+    by_kind: dict[str, list[Hit]] = {}
+    for hit in hits:
+        by_kind.setdefault(hit.kind.id, []).append(hit)
+    suspects = [Suspect(min(own, key=_vagueness), min(own, key=_rank)) for own in by_kind.values()]
+    causes = sorted(_without_symptoms(suspects), key=lambda suspect: suspect.rank)
+    return [suspect for place, suspect in enumerate(causes) if not _is_outdone(suspect, causes[:place])]
+
+
+def _rank(hit: Hit) -> Rank:
+    return Rank(hit.warning, -hit.command, hit.weak, hit.span[0])
+
+
+def _vagueness(hit: Hit) -> tuple[bool, bool, int]:
+    return hit.weak, hit.warning, -hit.command
+
+
+def _without_symptoms(suspects: list[Suspect]) -> list[Suspect]:
+    """A cause takes the rank of its symptoms, so a warning that explains the crash comes first."""
+    causes = [suspect for suspect in suspects if not any(_explains(other, suspect) for other in suspects)]
+    return [
+        replace(
+            cause, leading=min([cause, *(s for s in suspects if _explains(cause, s))], key=lambda s: s.rank).leading
+        )
+        for cause in causes
+    ]
+
+
+def _explains(cause: Suspect, symptom: Suspect) -> bool:
+    return symptom.hit.kind.id in cause.hit.kind.leads_to and (symptom.hit.weak or not cause.hit.weak)
+
+
+def _is_outdone(suspect: Suspect, likelier: list[Suspect]) -> bool:
+    """A weak sign adds nothing once the same command's failure has an explanation."""
+    return suspect.hit.weak and any(other.leading.command == suspect.leading.command for other in likelier)

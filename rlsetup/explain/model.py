@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from rlsetup.kinds.model import Kind
-from rlsetup.language import _
+from rlsetup.known_issues.model import KnownIssue
+from rlsetup.system.language import _
 
 Command = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceLine:
     """A line of the user's own code."""
 
     file: str
@@ -23,9 +23,9 @@ class Place:
 class Match:
     """One kind, made specific to one log or script."""
 
-    kind: Kind
+    kind: KnownIssue
     evidence: str = ""
-    place: Place | None = None
+    place: SourceLine | None = None
     details: tuple[str, ...] = ()
     """What this case adds to the kind's cause."""
     steps: tuple[str, ...] = ()

@@ -7,10 +7,10 @@ import re
 from pathlib import Path
 from typing import IO
 
-from rlsetup import textfiles
-from rlsetup.errors import BadInput
-from rlsetup.explain.digest import Digest
-from rlsetup.language import _
+from rlsetup.explain.excerpt import LogExcerpt
+from rlsetup.system import textfiles
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 
 LOG_LIMIT_MB = 200
 NOTEBOOK_LIMIT_MB = 20
@@ -40,7 +40,7 @@ def read_file(path: Path) -> str:
 
 
 def read_stream(stream: IO[bytes], name: str) -> str:
-    digest, size = Digest(), 0
+    digest, size = LogExcerpt(), 0
     while chunk := stream.read(_CHUNK):
         if not size:
             refuse_binary(textfiles.decode(chunk[:_SAMPLE]), name)
@@ -69,7 +69,7 @@ def _too_large(name: str) -> BadInput:
 
 
 def _notebook_outputs(path: Path) -> str:
-    digest = Digest()
+    digest = LogExcerpt()
     try:
         for cell in json.loads(textfiles.read(path, NOTEBOOK_LIMIT_MB * textfiles.MEGABYTE))["cells"]:
             for output in cell.get("outputs", ()):

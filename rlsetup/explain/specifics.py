@@ -8,8 +8,8 @@ from dataclasses import replace
 from rlsetup.explain import builds
 from rlsetup.explain.clues import Clues
 from rlsetup.explain.model import Match
-from rlsetup.kinds import renames
-from rlsetup.language import N_, _
+from rlsetup.known_issues import renames
+from rlsetup.system.language import N_, _
 
 _DLL = (
     (r"Errorloading\"[^\"]{0,400}?(?P<name>[\w.+-]{1,80}\.dll)\"", N_("Windows was loading {name}.")),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from rlsetup import redaction
+from rlsetup.system import redaction
 
 PROMPT = re.compile(
     r"(?:\([^()\n]{1,60}\) )*(?:PS\b[^>\n]{0,260}>|[A-Za-z]:\\[^>\n:]{0,260}>|\[?[\w.-]+@[^$#\n]*[$#] |\$ )"

@@ -9,12 +9,12 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rlsetup import state
-from rlsetup.errors import Problem
+from rlsetup.environment.packages import distributions
 from rlsetup.journal import files, saved
 from rlsetup.journal.ownership import LaterPackages, Ledger, digest_at, digest_of, project_of
-from rlsetup.language import _
-from rlsetup.target.packages import distributions
+from rlsetup.system import state
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
 
 Step = dict[str, str | None]
 """Paths that don't contain each other, each with the name under which its earlier content is kept, if it had any."""
@@ -72,7 +72,7 @@ class Change:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
 
-    def settle(self) -> None:
+    def mark_written(self) -> None:
         """Say that the files just cleared, and those written in their place, are rlsetup's to replace."""
         entries = [(path, file) for path, kept in self._entries(self.steps[-1:]) for file in (path, kept) if file]
         self.expect_files((path, digest_at(file)) for path, file in entries if files.present(file))
@@ -116,7 +116,7 @@ class Change:
             self.steps.pop()
         self._save() if self.steps else self._discard()
 
-    def overtaken(self) -> list[str]:
+    def replaced_externally(self) -> list[str]:
         """The packages of this change that another tool has replaced since. Taking it back leaves those as they are."""
         return sorted(self._later_packages().names & {project_of(path) for path, _kept in self._entries()})
 

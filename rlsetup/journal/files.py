@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from rlsetup import state
+from rlsetup.system import state
 
 # A virus scanner holds a new file open for a moment, and Windows then refuses to move or delete it.
 _RETRY_PAUSES = (0.1, 0.4, 1.0)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import filelock
 
-from rlsetup import state
-from rlsetup.errors import Problem
 from rlsetup.journal.change import Change
-from rlsetup.language import _
+from rlsetup.system import state
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
 
 KEPT_CHANGES = 5
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from rlsetup import state
-from rlsetup.target import packages
+from rlsetup.environment import packages
+from rlsetup.system import state
 
 
 def project_of(path: Path) -> str | None:

@@ -6,8 +6,8 @@ import itertools
 import time
 from pathlib import Path
 
-from rlsetup import state
 from rlsetup.journal import files
+from rlsetup.system import state
 
 
 def root(prefix: Path) -> Path:

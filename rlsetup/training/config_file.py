@@ -9,9 +9,9 @@ from pathlib import Path
 
 import yaml
 
-from rlsetup import textfiles
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.system import textfiles
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 from rlsetup.training import settings
 from rlsetup.training.settings import Settings
 

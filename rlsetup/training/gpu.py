@@ -2,18 +2,41 @@
 
 from __future__ import annotations
 
-from rlsetup import background
-from rlsetup.diagnosis.findings import Area
-from rlsetup.language import _
-from rlsetup.machine import detection
-from rlsetup.machine.model import DriverState
-from rlsetup.target import cpu_choice
-from rlsetup.target.interpreter import Target
-from rlsetup.training.causes import Doctor
+import functools
+from collections.abc import Collection
+
+from rlsetup.accelerators import detection
+from rlsetup.environment import cpu_choice
+from rlsetup.environment.interpreter import Target
+from rlsetup.environment.location import Location
+from rlsetup.model.findings import Area, Finding
+from rlsetup.model.machine import DriverState
+from rlsetup.system import background
+from rlsetup.system.language import _
 from rlsetup.training.model import Failure
 
 _AREAS: tuple[Area, ...] = ("gpu", "torch")
 _MISFITS = ("no-kernel-image", "driver-too-old")
+
+
+class Doctor:
+    """Examines the target at most once."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def failures(self, areas: Collection[Area]) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.problems(areas) if finding.status == "fail")
+
+    def problems(self, areas: Collection[Area]) -> tuple[Finding, ...]:
+        """Warnings too."""
+        return tuple(found for found in self._findings if found.area in areas and found.is_problem)
+
+    @functools.cached_property
+    def _findings(self) -> tuple[Finding, ...]:
+        from rlsetup.doctor.checkup import run_doctor
+
+        return run_doctor(Location(self._target.python, self._target.origin)).findings
 
 
 class GpuGuard:

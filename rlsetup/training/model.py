@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.model.findings import Finding
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 from rlsetup.training import presets
 from rlsetup.training.presets import Preset
 from rlsetup.training.settings import Settings
@@ -23,7 +23,7 @@ _DEVICE = re.compile(r"auto|cpu|cuda(:[0-9]{1,3})?")
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainOptions:
     """Making one raises BadInput if any part of it is wrong."""
 
     backend: Backend = "torch"
@@ -125,7 +125,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Result:
-    request: Request
+    request: TrainOptions
     progress: Progress
     seconds: float
     failure: Failure | None = None

@@ -6,12 +6,12 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from rlsetup import child, state
-from rlsetup.errors import BadInput
-from rlsetup.language import _
-from rlsetup.target.interpreter import Target
+from rlsetup.environment.interpreter import Target
+from rlsetup.system import child, state
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 from rlsetup.training import verdict
-from rlsetup.training.causes import Doctor
+from rlsetup.training.gpu import Doctor
 from rlsetup.training.model import Notice, Result
 
 FILES = {

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 from rlsetup.training import settings
 from rlsetup.training.settings import Settings
 

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from rlsetup import child
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.system import child
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 
 __all__ = ["Settings", "checked", "from_assignments", "layered"]
 

@@ -11,17 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from rlsetup import child
-from rlsetup.diagnosis.findings import Area
-from rlsetup.errors import BadInput
-from rlsetup.language import _
-from rlsetup.target.interpreter import Target
+from rlsetup.environment.interpreter import Target
+from rlsetup.model.findings import Area
+from rlsetup.system import child
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 from rlsetup.training import outputs, presets, verdict
-from rlsetup.training.causes import Doctor
-from rlsetup.training.gpu import GpuGuard
-from rlsetup.training.model import Ending, Failure, Notice, Progress, Request, Result, Setup, Update
-
-__all__ = ["Progress", "Request", "Result", "train", "trainer_request"]
+from rlsetup.training.gpu import Doctor, GpuGuard
+from rlsetup.training.model import Ending, Failure, Notice, Progress, Result, Setup, TrainOptions, Update
 
 _Record = TypeVar("_Record", Setup, Update, Ending)
 
@@ -33,7 +30,7 @@ _NEEDED: tuple[Area, ...] = ("python", "gpu", "torch", "mujoco", "gymnasium", "r
 
 def train(
     target: Target,
-    request: Request | None = None,
+    request: TrainOptions | None = None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
     on_verdict: Callable[[Result], None] = lambda result: None,
 ) -> Result:
@@ -41,7 +38,7 @@ def train(
 
     `on_verdict` is called before any rendering, which takes its time and can't change the verdict.
     """
-    request, doctor = request or Request(), Doctor(target)
+    request, doctor = request or TrainOptions(), Doctor(target)
     with contextlib.ExitStack() as cleanup:
         files = outputs.claim(request.out) if request.out else {}
         if request.watch and not files:
@@ -54,7 +51,7 @@ def train(
     return outputs.write_records(result, files) if recordable else result
 
 
-def trainer_request(request: Request, files: Mapping[str, Path] | None = None) -> dict[str, object]:
+def trainer_request(request: TrainOptions, files: Mapping[str, Path] | None = None) -> dict[str, object]:
     """The request as ppo/session.py takes it."""
     settings = request.settings()
     task = presets.known_task(settings.task)
@@ -88,7 +85,11 @@ def _record(kind: type[_Record], event: child.Event) -> _Record:
 
 
 def _train(
-    target: Target, request: Request, files: Mapping[str, Path], doctor: Doctor, on_progress: Callable[[Progress], None]
+    target: Target,
+    request: TrainOptions,
+    files: Mapping[str, Path],
+    doctor: Doctor,
+    on_progress: Callable[[Progress], None],
 ) -> Result:
     started = time.monotonic()
     guard = GpuGuard(target, request.device, doctor)
@@ -127,7 +128,7 @@ class _Attempt:
     def __init__(
         self,
         target: Target,
-        request: Request,
+        request: TrainOptions,
         files: Mapping[str, Path],
         guard: GpuGuard,
         on_progress: Callable[[Progress], None],

@@ -7,7 +7,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from rlsetup.language import _
+from rlsetup.system.language import _
 from rlsetup.training.model import Diagnosis, Setup, Update
 from rlsetup.training.settings import Settings
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from rlsetup import child
-from rlsetup.language import _
+from rlsetup.system import child
+from rlsetup.system.language import _
 from rlsetup.training import presets, symptoms
 from rlsetup.training.model import Diagnosis, Ending, Failure, Progress
 

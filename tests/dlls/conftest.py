@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.diagnosis.dlls.analysis import diagnose
-from rlsetup.diagnosis.dlls.failure import ImportFailure
+from rlsetup.doctor.dlls.analysis import diagnose
+from rlsetup.doctor.dlls.symptoms import ImportFailure
 from tests.lab import libraries
 
 # Chinese on purpose: no verdict may depend on Windows' words.

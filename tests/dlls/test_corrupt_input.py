@@ -4,10 +4,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rlsetup.diagnosis import integrity
-from rlsetup.diagnosis.dlls import images
-from rlsetup.diagnosis.remedies import Reinstall
-from rlsetup.target import startup
+from rlsetup.doctor import integrity
+from rlsetup.doctor.dlls import images
+from rlsetup.environment import startup_hook
+from rlsetup.model.remedies import Reinstall
 from tests.lab.libraries import dll, overwrite
 
 # Each example writes the whole file anew, so examples can share a folder.
@@ -78,5 +78,5 @@ def test_any_words_from_a_probe_are_survived(demo, message, name, status):
 @many
 @given(st.binary() | st.sampled_from([b"[]", b'{"variables": [1]}', b'{"variables": [], "folders": [3]}']))
 def test_a_corrupt_hook_reads_as_none(demo, content):
-    overwrite(startup.hook_path(demo.target), b"# settings: " + content)
-    assert startup.load(demo.target) == startup.Settings()
+    overwrite(startup_hook.hook_path(demo.target), b"# settings: " + content)
+    assert startup_hook.load(demo.target) == startup_hook.Settings()

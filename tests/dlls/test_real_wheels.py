@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.diagnosis.dlls import images
-from rlsetup.diagnosis.dlls.analysis import diagnose, unresolved_imports
-from rlsetup.diagnosis.dlls.failure import ImportFailure
+from rlsetup.doctor.dlls import images
+from rlsetup.doctor.dlls.analysis import diagnose, unresolved_imports
+from rlsetup.doctor.dlls.symptoms import ImportFailure
 from tests.lab import wine
 from tests.lab.gallery import LEARN, Exhibit
 from tests.lab.hosts import WineHost

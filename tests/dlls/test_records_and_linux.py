@@ -2,11 +2,11 @@ import sys
 
 import pytest
 
-from rlsetup.diagnosis import integrity
-from rlsetup.diagnosis.dlls import linux
-from rlsetup.diagnosis.dlls.analysis import diagnose
-from rlsetup.diagnosis.dlls.failure import ImportFailure
-from rlsetup.diagnosis.remedies import Reinstall, Require
+from rlsetup.doctor import integrity
+from rlsetup.doctor.dlls import linux
+from rlsetup.doctor.dlls.analysis import diagnose
+from rlsetup.doctor.dlls.symptoms import ImportFailure
+from rlsetup.model.remedies import Reinstall, Require
 from tests.lab.libraries import described_target, overwrite, register
 
 

@@ -4,11 +4,11 @@ import os
 
 import pytest
 
-from rlsetup.diagnosis.dlls import symptoms
-from rlsetup.diagnosis.dlls.analysis import unresolved_imports
-from rlsetup.diagnosis.dlls.failure import ImportFailure
-from rlsetup.diagnosis.remedies import AddDllFolder, Preload, Reinstall, Replan, SetAside
-from rlsetup.target import startup
+from rlsetup.doctor.dlls import symptoms
+from rlsetup.doctor.dlls.analysis import unresolved_imports
+from rlsetup.doctor.dlls.symptoms import ImportFailure
+from rlsetup.environment import startup_hook
+from rlsetup.model.remedies import AddDllFolder, Preload, Reinstall, Replan, SetAside
 from tests.lab.libraries import ARM64, X86, dll, overwrite, register
 
 CHAIN = "demo -> _core.pyd -> ENGINE.dll -> "
@@ -124,8 +124,8 @@ def test_path_counts_only_in_conda_and_for_old_torch(demo, monkeypatch):
 
 def test_a_folder_that_the_hook_adds_is_searched(demo):
     demo.need("solver.dll", "solve")
-    settings = startup.Settings().searching(dll(demo.folder / "tools/solver.dll", ["solve"]).parent)
-    startup.hook_path(demo.target).write_bytes(startup.render(settings, demo.target.prefix))
+    settings = startup_hook.Settings().searching(dll(demo.folder / "tools/solver.dll", ["solve"]).parent)
+    startup_hook.hook_path(demo.target).write_bytes(startup_hook.render(settings, demo.target.prefix))
     assert demo.diagnose() is None
 
 

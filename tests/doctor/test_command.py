@@ -8,15 +8,15 @@ import sys
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from rlsetup.diagnosis import results, static
 
-from rlsetup import child, process
-from rlsetup.builds.model import Plan
-from rlsetup.diagnosis import survey, trials
-from rlsetup.diagnosis.areas import python, stack
-from rlsetup.diagnosis.facts import Facts
-from rlsetup.diagnosis.steps import Step
-from rlsetup.install import lockfile
-from rlsetup.target import interpreter, location
+from rlsetup.doctor import python, stack
+from rlsetup.doctor.steps import Step
+from rlsetup.environment import interpreter, location
+from rlsetup.environment.facts import Facts
+from rlsetup.installer import pylock_file
+from rlsetup.model.plan import Plan
+from rlsetup.system import child, process
 from tests.lab import facts
 from tests.lab.hosts import CHINESE, Host
 
@@ -100,16 +100,16 @@ def test_the_steps_after_a_crash_still_run(native):
     environment = native.venv()
     fake(environment, "numpy", CRASH)
     fake(environment, "glfw", "__version__ = '9'\ndef get_version(): return 3, 4")
-    prober = trials.Prober(interpreter.describe(location.Location(environment.python)), native.folder)
-    endings = {step: trial.ending for step, trial in prober.run([Step.NUMPY, Step.MUJOCO, Step.GLFW]).items()}
+    runner = results.ProbeRunner(interpreter.describe(location.Location(environment.python)), native.folder)
+    endings = {step: result.ending for step, result in runner.run([Step.NUMPY, Step.MUJOCO, Step.GLFW]).items()}
     assert endings == {Step.NUMPY: "crashed", Step.GLFW: "passed"}
 
 
 def test_a_child_that_says_nothing_is_a_crash_of_its_first_step():
-    ((step, trial),) = trials.read_trials(
+    ((step, result),) = results.read_results(
         child.Report((), process.Outcome(None, stderr="gone")), [Step.TORCH, Step.CPU]
     )
-    assert (step, trial.ending, trial.stderr) == (Step.TORCH, "crashed", "gone")
+    assert (step, result.ending, result.stderr) == (Step.TORCH, "crashed", "gone")
 
 
 def test_the_variable_that_breaks_an_import_is_found_by_experiment(native):
@@ -191,9 +191,9 @@ def test_the_survey_reads_what_earlier_installs_left(native):
     (environment.site_packages / "torch-2.16.0.dist-info").mkdir()
     (environment.root / "conda-meta").mkdir()
     (environment.root / "conda-meta" / "pytorch-2.5.1-py3.11_cuda12.4_0.json").touch()
-    lock = lockfile.render([], [], facts.LAPTOP, Plan("3.11", "cu126", {}, ()))
-    (environment.root / lockfile.FILENAME).write_bytes(lock)
-    around = survey.take(interpreter.describe(location.Location(environment.python)), native.folder)
+    lock = pylock_file.render([], [], facts.LAPTOP, Plan("3.11", "cu126", {}, ()))
+    (environment.root / pylock_file.FILENAME).write_bytes(lock)
+    around = static.take(interpreter.describe(location.Location(environment.python)), native.folder)
     assert (around.torch_variant, around.installed_variant) == ("cpu", "cu126")
     assert around.conda_versions == {"torch": "2.5.1"}
 
@@ -214,6 +214,6 @@ def test_corrupt_metadata_is_judged_without_a_crash(bare, content, requirement, 
         folder.mkdir(exist_ok=True)
         declared = f"Requires-Dist: torch{requirement}\nRequires-Dist: tensordict===x\n".encode(errors="replace")
         (folder / chance.choice(["METADATA", "INSTALLER", "RECORD"])).write_bytes(declared + content)
-    around = survey.take(bare, bare.prefix)
+    around = static.take(bare, bare.prefix)
     failing = facts.facts({chance.choice(list(Step)): facts.raised("ValueError: odd")})
-    assert python.judge(around) and stack.judge(Facts(around, failing.machine, failing.trials))
+    assert python.judge(around) and stack.judge(Facts(around, failing.machine, failing.results))

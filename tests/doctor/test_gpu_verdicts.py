@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.diagnosis.areas.cuda import judge_build
-from rlsetup.diagnosis.remedies import Replan, SetVariable
-from rlsetup.diagnosis.steps import Step
-from rlsetup.machine.model import Gpu
+from rlsetup.accelerators.cuda.diagnosis import judge_build
+from rlsetup.doctor.steps import Step
+from rlsetup.model.machine import Gpu
+from rlsetup.model.remedies import Replan, SetVariable
 from tests.lab.facts import (
     GTX_1080,
     LAPTOP,
@@ -68,8 +68,8 @@ def test_a_cuda_build_that_something_replaced():
 
 
 @pytest.mark.parametrize("trials", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
-def test_without_a_gpu_any_build_is_healthy_on_the_cpu(trials):
-    assert not problems(facts(trials, machine=NO_GPU))
+def test_without_a_gpu_any_build_is_healthy_on_the_cpu(results):
+    assert not problems(facts(results, machine=NO_GPU))
 
 
 @pytest.mark.parametrize("name", ["AMD Radeon RX 6600", "Intel(R) Arc(TM) A750"])
@@ -85,10 +85,10 @@ def test_a_failed_query_is_unknown_and_never_no_gpu():
 
 
 @pytest.mark.parametrize("trials", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
-def test_a_gpu_with_no_driver_is_one_failure(trials):
+def test_a_gpu_with_no_driver_is_one_failure(results):
     machine = replace(LAPTOP, driver_state="no-driver", driver=None)
-    assert "nvidia.com" in only_problem(facts(trials, machine=machine), "gpu-not-visible").fix
-    only_problem(facts(trials, machine=machine, cpu_chosen=True), "gpu-not-visible", "warn")
+    assert "nvidia.com" in only_problem(facts(results, machine=machine), "gpu-not-visible").fix
+    only_problem(facts(results, machine=machine, cpu_chosen=True), "gpu-not-visible", "warn")
 
 
 def test_a_hidden_gpu_names_the_variable():
@@ -98,8 +98,8 @@ def test_a_hidden_gpu_names_the_variable():
 
 
 def test_no_kernels_for_an_old_card():
-    trials = {Step.GPU: raised(NO_KERNEL, facts={"arch_list": CUDA_13})}
-    found = only_problem(facts(trials, machine=replace(LAPTOP, gpus=(GTX_1080,))), "no-kernel-image")
+    results = {Step.GPU: raised(NO_KERNEL, facts={"arch_list": CUDA_13})}
+    found = only_problem(facts(results, machine=replace(LAPTOP, gpus=(GTX_1080,))), "no-kernel-image")
     assert "6.1" in found.summary and "cu126" in found.fix
 
 
@@ -132,21 +132,21 @@ def test_one_cards_lack_of_kernels_is_not_blamed_for_anothers_failure():
     ],
 )
 def test_a_broken_cudnn_fails(error):
-    trials = {Step.GPU: raised(f"RuntimeError: {error}", facts={"layer": "Conv2d"})}
-    assert "nn.Conv2d" in words(only_problem(facts(trials), "cuda-library-failed"))
+    results = {Step.GPU: raised(f"RuntimeError: {error}", facts={"layer": "Conv2d"})}
+    assert "nn.Conv2d" in words(only_problem(facts(results), "cuda-library-failed"))
 
 
 def test_an_old_driver_comes_with_cudas_three_versions():
     machine = replace(LAPTOP, driver="552.22", toolkit="11.8")
-    trials = {Step.GPU: raised("RuntimeError: The NVIDIA driver on your system is too old (found version 12040).")}
-    said = words(only_problem(facts(trials, machine=machine), "driver-too-old"))
+    results = {Step.GPU: raised("RuntimeError: The NVIDIA driver on your system is too old (found version 12040).")}
+    said = words(only_problem(facts(results, machine=machine), "driver-too-old"))
     for part in ("needs driver 580", "up to CUDA 12.4", "its own CUDA 13.0. This one matters", "Toolkit 11.8", "cu126"):
         assert part in said
 
 
 def test_a_variable_that_breaks_cuda():
-    trials = {Step.GPU: raised("RuntimeError: Unrecognized option", cured_without="PYTORCH_CUDA_ALLOC_CONF")}
-    found = only_problem(facts(trials, variables={"PYTORCH_CUDA_ALLOC_CONF": "big"}), "harmful-variable")
+    results = {Step.GPU: raised("RuntimeError: Unrecognized option", cured_without="PYTORCH_CUDA_ALLOC_CONF")}
+    found = only_problem(facts(results, variables={"PYTORCH_CUDA_ALLOC_CONF": "big"}), "harmful-variable")
     assert found.remedy == SetVariable("PYTORCH_CUDA_ALLOC_CONF", None)
 
 

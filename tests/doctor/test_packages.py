@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.builds.model import Plan
-from rlsetup.diagnosis import inventory
-from rlsetup.diagnosis.examination import Examination, regressions
-from rlsetup.diagnosis.facts import Unmet
-from rlsetup.diagnosis.remedies import Require
-from rlsetup.diagnosis.steps import Step
-from rlsetup.install import lockfile
-from rlsetup.target.packages import distributions
+from rlsetup.doctor import inventory
+from rlsetup.doctor.checkup import DoctorReport, regressions
+from rlsetup.doctor.steps import Step
+from rlsetup.environment.facts import Unmet
+from rlsetup.environment.packages import distributions
+from rlsetup.installer import pylock_file
+from rlsetup.model.plan import Plan
+from rlsetup.model.remedies import Require
 from tests.lab.facts import LAPTOP, WINDOWS, facts, judge, only_problem, package, problems, raised, words
 
 PROTOBUF = Unmet(package("tensorboard", "2.22.0"), "protobuf", ">=6.31.1", "3.20.3")
@@ -20,8 +20,8 @@ SB3 = Unmet(package("stable-baselines3", "2.3.2"), "gymnasium", "<0.30", "1.4.0"
 NO_LOG = {Step.LOG: raised("ImportError: cannot import name 'x' from 'google.protobuf'", inside="tensorboard")}
 
 
-def with_unmet(*unmet, trials=None):
-    return replace(facts(trials), unmet=unmet)
+def with_unmet(*unmet, results=None):
+    return replace(facts(results), unmet=unmet)
 
 
 def installed(site, *declared):
@@ -33,13 +33,13 @@ def installed(site, *declared):
 
 
 def test_a_requirement_that_a_probe_dies_of_is_one_failure():
-    found = only_problem(with_unmet(PROTOBUF, trials=NO_LOG), "dependency-conflict")
+    found = only_problem(with_unmet(PROTOBUF, results=NO_LOG), "dependency-conflict")
     assert found.summary == "tensorboard 2.22.0 needs protobuf>=6.31.1, but 3.20.3 is installed"
     assert found.remedy == Require(("protobuf>=6.31.1",))
 
 
 def test_only_the_requirement_that_the_error_names_is_blamed():
-    found = problems(with_unmet(WERKZEUG, PROTOBUF, SB3, trials=NO_LOG))
+    found = problems(with_unmet(WERKZEUG, PROTOBUF, SB3, results=NO_LOG))
     assert [(one.status, one.remedy) for one in found] == [
         ("fail", Require(("protobuf>=6.31.1",))),
         ("warn", Require(("werkzeug>=1.0.1",))),
@@ -49,15 +49,15 @@ def test_only_the_requirement_that_the_error_names_is_blamed():
 
 def test_the_dependant_gives_way_where_another_package_holds_the_version():
     found = only_problem(
-        with_unmet(replace(PROTOBUF, held_by=package("onnx", "1.13")), trials=NO_LOG), "dependency-conflict"
+        with_unmet(replace(PROTOBUF, held_by=package("onnx", "1.13")), results=NO_LOG), "dependency-conflict"
     )
     assert "onnx 1.13" in found.summary and found.remedy == Require(("tensorboard!=2.22.0",))
 
 
 def test_a_missing_module_is_installed_under_the_name_that_was_declared():
     dateutil = Unmet(package("matplotlib", "3.11.2"), "python-dateutil", ">=2.7", None)
-    trials = {Step.PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="dateutil")}
-    found = only_problem(with_unmet(dateutil, trials=trials), "dependency-missing")
+    results = {Step.PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="dateutil")}
+    found = only_problem(with_unmet(dateutil, results=results), "dependency-missing")
     assert found.remedy == Require(("python-dateutil>=2.7",))
 
 
@@ -67,15 +67,15 @@ def test_a_requirement_of_the_users_own_package_is_reported_and_left_alone():
 
 
 def test_a_warning_does_not_excuse_a_later_failure_of_its_kind():
-    states = with_unmet(SB3), with_unmet(SB3, PROTOBUF, trials=NO_LOG)
-    before, after = (Examination(LAPTOP, WINDOWS, tuple(judge(state))) for state in states)
+    states = with_unmet(SB3), with_unmet(SB3, PROTOBUF, results=NO_LOG)
+    before, after = (DoctorReport(LAPTOP, WINDOWS, tuple(judge(state))) for state in states)
     assert [found.status for found in regressions(before, after)] == ["fail"]
     assert not regressions(after, before)
 
 
 def test_a_sound_package_that_fails_is_upgraded():
-    trials = {Step.LOG: raised("TypeError: Descriptors cannot be created directly.")}
-    found = only_problem(facts(trials, add=[package("tensorboard", "2.8.0")]), "probe-failed")
+    results = {Step.LOG: raised("TypeError: Descriptors cannot be created directly.")}
+    found = only_problem(facts(results, add=[package("tensorboard", "2.8.0")]), "probe-failed")
     assert found.remedy == Require(("tensorboard>2.8.0",))
 
 
@@ -108,9 +108,9 @@ def test_unmet_requirements_are_those_of_pip_check(tmp_path):
 def test_only_rlsetups_own_lock_says_what_belongs_here(tmp_path):
     installed(tmp_path, ("torchrl-0.15.0",), ("unrelated-1.0",))
     plan = Plan("3.11", "cpu", {"torchrl": "0.15.0"}, ())
-    lock = lockfile.render([], list(distributions([tmp_path])), LAPTOP, plan)
+    lock = pylock_file.render([], list(distributions([tmp_path])), LAPTOP, plan)
     for content, names in [(lock, {"torchrl"}), (lock.replace(b"tool.rlsetup", b"tool.other"), set()), (b"[", set())]:
-        (tmp_path / lockfile.FILENAME).write_bytes(content)
+        (tmp_path / pylock_file.FILENAME).write_bytes(content)
         assert inventory.locked(tmp_path) == names
 
 

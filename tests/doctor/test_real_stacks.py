@@ -7,10 +7,10 @@ from ctypes.util import find_library
 
 import pytest
 
-from rlsetup import state
-from rlsetup.diagnosis import binaries
-from rlsetup.diagnosis.frames import Frame
-from rlsetup.target import cpu_choice
+from rlsetup.components.mujoco.frames import Frame
+from rlsetup.doctor import binaries
+from rlsetup.environment import cpu_choice
+from rlsetup.system import state
 from tests.lab import cache, driver, facts
 from tests.lab.libraries import overwrite
 
@@ -143,9 +143,9 @@ def test_a_torchrl_for_another_torch_is_told_from_the_import_tables(windows):
     site = windows.venv().install("torchrl==0.13.3").site_packages
     torch = facts.package("torch", "2.16.0", site=windows.stack().site_packages)
     other, own = facts.package("torchrl", "0.13.3", site=site), facts.package("torchrl", "0.15.0", site=torch.site)
-    (finding,) = binaries.extension_mismatch(facts.facts(add=[torch, other]).survey).values()
+    (finding,) = binaries.extension_mismatch(facts.facts(add=[torch, other]).static).values()
     assert "which torch_cpu.dll lacks" in finding.summary
-    assert not binaries.extension_mismatch(facts.facts(add=[torch, own]).survey)
+    assert not binaries.extension_mismatch(facts.facts(add=[torch, own]).static)
 
 
 @pytest.mark.gpu

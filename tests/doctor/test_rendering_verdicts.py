@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.diagnosis.frames import Frame, frame_of
-from rlsetup.diagnosis.remedies import Reinstall, Require, SetVariable, SoftwareOpenGL
-from rlsetup.diagnosis.steps import Step
+from rlsetup.components.mujoco.frames import Frame, frame_of
+from rlsetup.doctor.steps import Step
+from rlsetup.model.remedies import Reinstall, Require, SetVariable, SoftwareOpenGL
 from tests.lab.facts import (
     BLACK,
     BLUE,
@@ -63,8 +63,8 @@ def test_a_healthy_line_names_backend_version_and_renderer():
         (TOO_OLD, {}, "OpenGL 1.1.0"),
     ],
 )
-def test_windows_without_opengl_is_offered_a_software_renderer(trial, change, says):
-    found = only_problem(facts({Step.OFF_SCREEN: trial}, **change), "opengl-unavailable", "warn")
+def test_windows_without_opengl_is_offered_a_software_renderer(result, change, says):
+    found = only_problem(facts({Step.OFF_SCREEN: result}, **change), "opengl-unavailable", "warn")
     assert says in found.summary and found.remedy == SoftwareOpenGL()
 
 

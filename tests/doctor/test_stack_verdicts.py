@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup.diagnosis.examination import Examination, regressions
-from rlsetup.diagnosis.facts import Shadow
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.remedies import Reinstall, Replan, Require
-from rlsetup.diagnosis.steps import Step
-from rlsetup.diagnosis.trials import Trial
+from rlsetup.doctor.checkup import DoctorReport, regressions
+from rlsetup.doctor.probe_runner import ProbeResult
+from rlsetup.doctor.steps import Step
+from rlsetup.environment.facts import Shadow
+from rlsetup.model.findings import Finding
+from rlsetup.model.remedies import Reinstall, Replan, Require
 from tests.lab.facts import (
     BLACK,
     LAPTOP,
@@ -27,7 +27,7 @@ from tests.lab.facts import (
     words,
 )
 
-CRASH = Trial("crashed", status=0xC0000005)
+CRASH = ProbeResult("crashed", status=0xC0000005)
 NO_TASK = {Step.TASK_ROLLOUT: raised("RuntimeError: the task can't be made")}
 
 
@@ -97,9 +97,9 @@ def test_numpy_2_under_an_old_torch():
     [("imageio", Require(("imageio>=2.14",))), ("pkg_resources", Require(("setuptools<82",))), ("unheard_of", None)],
 )
 def test_only_a_declared_or_known_dependency_is_installed(module, remedy):
-    trials = {Step.TASK: raised("ModuleNotFoundError: no", missing_module=module), **NO_TASK}
+    results = {Step.TASK: raised("ModuleNotFoundError: no", missing_module=module), **NO_TASK}
     gymnasium = package("gymnasium", "1.4.0", 'imageio>=2.14; extra == "mujoco"')
-    assert only_problem(facts(trials, add=[gymnasium]), "dependency-missing").remedy == remedy
+    assert only_problem(facts(results, add=[gymnasium]), "dependency-missing").remedy == remedy
 
 
 def test_a_torchvision_that_breaks_torchrl_is_the_one_failure():
@@ -167,8 +167,8 @@ def test_gymnasium_1_0():
 
 @pytest.mark.parametrize(("version", "id"), [("0.26.2", "gym-numpy2"), ("0.21.0", "gym-legacy-install")])
 def test_old_gym_fails_alone_and_warns_beside_gymnasium(version, id):
-    gym, trials = [package("gym", version)], {Step.TASK: raised("AttributeError: bool8"), **NO_TASK}
-    assert only_problem(facts(trials, add=gym, without=["gymnasium"]), id).remedy
+    gym, results = [package("gym", version)], {Step.TASK: raised("AttributeError: bool8"), **NO_TASK}
+    assert only_problem(facts(results, add=gym, without=["gymnasium"]), id).remedy
     assert only_problem(facts(add=gym), id, "warn").remedy is None
 
 
@@ -180,8 +180,8 @@ def test_old_gym_fails_alone_and_warns_beside_gymnasium(version, id):
         (CRASH, "native-crash", Reinstall(("gym",))),
     ],
 )
-def test_a_failure_of_old_gym_names_gym_and_brings_no_gymnasium(trial, id, remedy):
-    broken = facts({Step.TASK: trial, **NO_TASK}, add=[package("gym", "0.25.2")], without=["gymnasium"])
+def test_a_failure_of_old_gym_names_gym_and_brings_no_gymnasium(result, id, remedy):
+    broken = facts({Step.TASK: result, **NO_TASK}, add=[package("gym", "0.25.2")], without=["gymnasium"])
     found = only_problem(broken, id)
     assert "gym 0.25.2" in found.summary and found.remedy == remedy
 
@@ -195,8 +195,8 @@ def test_what_works_but_is_past_its_time_is_a_warning():
 @pytest.mark.parametrize(("python", "remedy"), [("3.11.9", Replan(("mujoco",))), ("3.9.13", None)])
 def test_a_chinese_folder_with_an_old_mujoco(python, remedy):
     target = replace(WINDOWS, version=python, site_packages=Path("/张三/Lib/site-packages"))
-    trials = {Step.MUJOCO: passed(version="3.3.7"), Step.TASK: raised("ValueError: from_xml_path"), **NO_TASK}
-    assert only_problem(facts(trials, target=target), "mujoco-model-path").remedy == remedy
+    results = {Step.MUJOCO: passed(version="3.3.7"), Step.TASK: raised("ValueError: from_xml_path"), **NO_TASK}
+    assert only_problem(facts(results, target=target), "mujoco-model-path").remedy == remedy
 
 
 def test_a_processor_without_avx():
@@ -234,14 +234,14 @@ def test_physics_that_runs_but_is_wrong(metres):
     ],
 )
 def test_a_regression_is_what_worked_before_and_does_not_now(before, after, ids):
-    earlier, later = (Examination(LAPTOP, WINDOWS, tuple(judge(facts(trials)))) for trials in (before, after))
+    earlier, later = (DoctorReport(LAPTOP, WINDOWS, tuple(judge(facts(results)))) for results in (before, after))
     assert [found.id for found in regressions(earlier, later)] == ids
 
 
 def test_one_numpy_that_breaks_torch_and_gym_is_one_failure_under_both_names():
-    trials = {
+    results = {
         Step.NUMPY_BRIDGE: raised("RuntimeError: Numpy is not available"),
         Step.TASK: raised("AttributeError: bool8"),
     }
-    found = problems(facts(trials, add=[package("gym", "0.26.2")], without=["gymnasium"]))
+    found = problems(facts(results, add=[package("gym", "0.26.2")], without=["gymnasium"]))
     assert [(one.id, one.status) for one in found] == [("numpy-abi", "fail"), ("gym-numpy2", "warn")]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup.diagnosis import neighbours, shadows
-from rlsetup.diagnosis.remedies import Replan, SetAside
+from rlsetup.doctor import neighbours, shadows
+from rlsetup.model.remedies import Replan, SetAside
 from tests.lab.facts import PREFIX, SITE, WINDOWS, facts, judge, only_problem, package, problems, skipped
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="lays out environments as on Linux")

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from rlsetup.explain.phrases import phrase, squeeze
-from rlsetup.kinds import catalogue
-from rlsetup.kinds.catalogue import KINDS
+from rlsetup.known_issues import catalogue
+from rlsetup.known_issues.catalogue import KINDS
+from rlsetup.known_issues.phrases import phrase, squeeze
 from scripts import findings_page
 
 

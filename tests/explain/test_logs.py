@@ -5,14 +5,14 @@ import re
 
 import pytest
 
-from rlsetup.explain import logs, reading
-from rlsetup.explain.model import Place
-from rlsetup.kinds.catalogue import KINDS
+from rlsetup.explain import explainer, reading
+from rlsetup.explain.model import SourceLine
+from rlsetup.known_issues.catalogue import KINDS
 from tests.lab.error_logs import FORMS, INDEX, in_form, samples, text_of
 
 
 def explain(data):
-    return logs.explain(reading.read_stream(io.BytesIO(data), "log"))
+    return explainer.explain(reading.read_stream(io.BytesIO(data), "log"))
 
 
 def first(explanation):
@@ -43,33 +43,38 @@ def test_every_kind_with_a_signature_has_a_sample():
 def test_the_language_of_windows_does_not_matter(name):
     finnish = re.sub(r"(WinError \d+\]).*?( Error loading|$)", r"\1 Tuntematon virhe.\2", text_of(name), flags=re.M)
     assert "Tuntematon" in finnish
-    assert first(explain(finnish.encode("cp1252", "replace"))) == first(logs.explain(text_of(name)))
+    assert first(explain(finnish.encode("cp1252", "replace"))) == first(explainer.explain(text_of(name)))
 
 
 @pytest.mark.parametrize("form", ["plain", "powershell", "jupyter", "cut at 40", "quoted", "colours"])
 def test_the_users_own_line_is_the_innermost_outside_the_libraries(form):
     place = explain(in_form(form, text_of("21.txt"))).matches[0].place
-    assert place == Place("D:\\twin\\ddpg.py", 96, "steering_cost.backward()")
+    assert place == SourceLine("D:\\twin\\ddpg.py", 96, "steering_cost.backward()")
 
 
 @pytest.mark.parametrize(
     ("name", "place"),
     [
-        ("38.txt", Place("Cell In[1]", 3, "import torch")),
-        ("15.txt", Place("C:\\sim\\baseline.py", 12, 'task = gymnasium.make("Walker2d-v5")')),
-        ("13.txt", Place("C:\\balance\\critic.py", 48, "fit_error = F.mse_loss(estimate, payoff + 0.98 * lookahead)")),
+        ("38.txt", SourceLine("Cell In[1]", 3, "import torch")),
+        ("15.txt", SourceLine("C:\\sim\\baseline.py", 12, 'task = gymnasium.make("Walker2d-v5")')),
+        (
+            "13.txt",
+            SourceLine("C:\\balance\\critic.py", 48, "fit_error = F.mse_loss(estimate, payoff + 0.98 * lookahead)"),
+        ),
         ("14.txt", None),
     ],
 )
 def test_the_users_line_in_a_cell_a_chain_and_a_warning(name, place):
-    assert logs.explain(text_of(name)).matches[0].place == place
+    assert explainer.explain(text_of(name)).matches[0].place == place
 
 
 def test_a_traceback_copied_from_vs_code():
     link = "(vscode-notebook-cell:?execution_count=2&line=8)"
     text = f"Cell In[2], [line 8]{link}\n      [7]{link} env.step(a)\n----> [8]{link} a, b, c, d = row\n\n"
-    assert not logs.explain(text + "ValueError: too many values to unpack (expected 4)").matches
-    assert logs.explain(text + "KeyError: 'final_info'").matches[0].place == Place("Cell In[2]", 8, "a, b, c, d = row")
+    assert not explainer.explain(text + "ValueError: too many values to unpack (expected 4)").matches
+    assert explainer.explain(text + "KeyError: 'final_info'").matches[0].place == SourceLine(
+        "Cell In[2]", 8, "a, b, c, d = row"
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,30 +99,30 @@ def test_the_answer_is_specific(name, words, form):
 
 def test_a_build_is_said_to_fit_only_when_the_log_shows_all_that_decides_it():
     old_python = text_of("36.txt").replace("miniconda3", "Python39")
-    assert "fits depends on the driver, which" in logs.explain(old_python).matches[0].steps[0]
+    assert "fits depends on the driver, which" in explainer.explain(old_python).matches[0].steps[0]
     with_driver = f"| NVIDIA-SMI 581.29   Driver Version: 581.29   CUDA Version: 13.0 |\n{old_python}"
-    assert "fits is torch 2.8.0 from cu12" in logs.explain(with_driver).matches[0].steps[0]
+    assert "fits is torch 2.8.0 from cu12" in explainer.explain(with_driver).matches[0].steps[0]
 
 
 def test_a_gpu_that_no_build_supports_is_not_promised_one():
     kepler = text_of("36.txt").replace("RTX 5070 Ti", "GTX 760").replace("sm_120", "sm_30")
-    assert logs.explain(kepler).matches[0].steps[0].startswith("No build of PyTorch")
+    assert explainer.explain(kepler).matches[0].steps[0].startswith("No build of PyTorch")
 
 
 def test_an_unknown_language_without_a_number_lists_the_causes():
-    explanation = logs.explain("ImportError: DLL load failed while importing _C: Tuntematon virhe.")
+    explanation = explainer.explain("ImportError: DLL load failed while importing _C: Tuntematon virhe.")
     assert explanation.undecided
     assert [match.kind.id for match in explanation.matches][:3] == ["dll-missing", "vc-runtime-old", "dll-init-failed"]
-    assert not logs.explain(text_of("05.txt")).undecided
+    assert not explainer.explain(text_of("05.txt")).undecided
 
 
 def test_a_symptom_is_not_listed_beside_its_cause():
     for name in ("01.txt", "15.txt", "23.txt", "35.txt", "37.txt"):
-        assert len(logs.explain(text_of(name)).matches) == 1
+        assert len(explainer.explain(text_of(name)).matches) == 1
 
 
 def test_a_warning_ranks_below_the_error_and_a_harmless_one_apart():
-    explanation = logs.explain(text_of("13.txt") + text_of("06.txt"))
+    explanation = explainer.explain(text_of("13.txt") + text_of("06.txt"))
     assert [(match.kind.id, match.warning) for match in explanation.matches] == [
         ("gym-step-api", False),
         ("loss-broadcast", True),
@@ -126,6 +131,6 @@ def test_a_warning_ranks_below_the_error_and_a_harmless_one_apart():
 
 
 def test_a_warning_is_not_passed_off_as_the_cause_of_an_unknown_error():
-    explanation = logs.explain(text_of("13.txt") + text_of("28.txt"))
+    explanation = explainer.explain(text_of("13.txt") + text_of("28.txt"))
     assert not explanation.found_a_problem
     assert explanation.unexplained == "sqlite3.OperationalError: no such table: passes"

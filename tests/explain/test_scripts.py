@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup.errors import BadInput
 from rlsetup.explain.script.review import review
+from rlsetup.system.errors import BadInput
 
 CHECKOUT = Path(__file__).parents[2]
 SCRIPTS = dict(

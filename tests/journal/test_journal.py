@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlsetup import journal
-from rlsetup.errors import Problem
 from rlsetup.journal import files, history, saved
 from rlsetup.journal.ownership import digest_of
+from rlsetup.system.errors import Problem
 
 
 def snapshot(root):

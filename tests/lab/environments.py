@@ -7,10 +7,11 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from rlsetup import relocation, state
-from rlsetup.target.interpreter import describe
-from rlsetup.target.location import Location
-from rlsetup.target.packages import distributions
+from rlsetup.environment import relocation
+from rlsetup.environment.interpreter import describe
+from rlsetup.environment.location import Location
+from rlsetup.environment.packages import distributions
+from rlsetup.system import state
 from tests.lab import cache
 
 UV = find_uv_bin()

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from rlsetup.diagnosis.areas import gpu, python, stack
-from rlsetup.diagnosis.facts import Facts, Package, Survey
-from rlsetup.diagnosis.steps import Step, leading_to
-from rlsetup.diagnosis.trials import Trial
-from rlsetup.kinds import catalogue
-from rlsetup.machine.model import Gpu, Machine
-from rlsetup.target.interpreter import Target
+from rlsetup.accelerators.cuda import status as gpu
+from rlsetup.doctor import python, stack
+from rlsetup.doctor.probe_runner import ProbeResult
+from rlsetup.doctor.steps import Step, leading_to
+from rlsetup.environment.facts import Facts, Package, StaticFacts
+from rlsetup.environment.interpreter import Target
+from rlsetup.known_issues import catalogue
+from rlsetup.model.machine import Gpu, Machine
 
 PREFIX = Path("/rl")
 SITE = PREFIX / "Lib" / "site-packages"
@@ -40,13 +41,13 @@ _VERSIONS = {
 
 
 def passed(**facts):
-    return Trial(facts=facts)
+    return ProbeResult(facts=facts)
 
 
 def raised(error, *warnings, inside="probe", **more):
     exception, _, message = error.partition(": ")
     traceback = f'File "{SITE / inside / "__init__.py"}", line 1\n{error}'
-    return Trial("raised", exception=exception, message=message, traceback=traceback, warnings=warnings, **more)
+    return ProbeResult("raised", exception=exception, message=message, traceback=traceback, warnings=warnings, **more)
 
 
 def picture(quarters=(RED, GREEN, BLUE, YELLOW)):
@@ -59,19 +60,19 @@ def package(name, version, *requires, site=SITE, installer="uv"):
     return Package(name, version, site, installer, tuple(map(Requirement, requires)))
 
 
-def facts(trials=None, *, machine=LAPTOP, target=WINDOWS, add=(), without=(), backends=None, analyses=None, **survey):
+def facts(results=None, *, machine=LAPTOP, target=WINDOWS, add=(), without=(), backends=None, analyses=None, **static):
     """`add` comes before the healthy packages and replaces those of the same name; a failed step rules out others."""
     names = {new.name for new in add} | set(without)
     packages = (*add, *(package(*pair) for pair in _VERSIONS.items() if pair[0] not in names))
-    survey.setdefault("importable", frozenset(one.name for one in packages))
-    around = Survey(target, packages, **{"torch_variant": "cu130", **survey})
-    results = {**_healthy_trials(), **(trials or {})}
-    tried = {step: trial for step, trial in results.items() if all(results[s].passed for s in leading_to(step)[:-1])}
+    static.setdefault("importable", frozenset(one.name for one in packages))
+    around = StaticFacts(target, packages, **{"torch_variant": "cu130", **static})
+    results = {**_healthy_trials(), **(results or {})}
+    tried = {step: result for step, result in results.items() if all(results[s].passed for s in leading_to(step)[:-1])}
     return Facts(around, machine, tried, backends or {}, analyses or {})
 
 
 def judge(facts):
-    findings = [*python.judge(facts.survey), *gpu.judge(facts.survey, facts.machine), *stack.judge(facts)]
+    findings = [*python.judge(facts.static), *gpu.judge(facts.static, facts.machine), *stack.judge(facts)]
     assert all(catalogue.get(found.id) and found.fix for found in findings if found.is_problem)
     return findings
 
@@ -96,7 +97,7 @@ def words(finding):
 
 def _healthy_trials():
     return {
-        **dict.fromkeys(Step, Trial()),
+        **dict.fromkeys(Step, ProbeResult()),
         Step.TORCH: passed(version="2.14.1+cu130", cuda="13.0"),
         Step.CPU: passed(gradient_error=0.0),
         Step.GPU: passed(gradient_error=1e-6, name=RTX_3060.name),

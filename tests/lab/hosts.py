@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomlkit
 
-from rlsetup import textfiles
+from rlsetup.system import textfiles
 from tests.lab import cache, environments, wine
 from tests.lab.environments import Environment
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pefile
 
-from rlsetup.target.interpreter import Target
+from rlsetup.environment.interpreter import Target
 from tests.lab import cache, wine
 
 X86, ARM64 = 0x14C, 0xAA64

@@ -1,6 +1,6 @@
 """Machines and package sources to plan for."""
 
-from rlsetup.machine.model import Gpu, Machine
+from rlsetup.model.machine import Gpu, Machine
 
 K80 = Gpu("Tesla K80", (3, 7))
 GT_710 = Gpu("GeForce GT 710", (3, 5))

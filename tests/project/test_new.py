@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup.project import contents
+from rlsetup.training import new_project
 from tests.lab.hosts import CHINESE
 
 _TAUGHT = (
@@ -29,7 +29,7 @@ def test_the_project_has_the_layout_that_tutorials_teach(cli, tmp_path):
 
 
 def test_the_project_imports_only_itself_and_the_stack():
-    files = contents.files()
+    files = new_project.files()
     allowed = {name.partition("/")[0] for name in files} | _LIBRARIES | sys.stdlib_module_names
     for name, text in files.items():
         assert "rlsetup" not in text, name

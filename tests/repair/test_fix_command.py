@@ -6,17 +6,17 @@ from dataclasses import replace
 import pytest
 
 from rlsetup import journal
+from rlsetup.accelerators.detection import detect
 from rlsetup.cli.flows import fix as fix_flow
 from rlsetup.cli.flows import repairs
 from rlsetup.cli.screen import Screen
-from rlsetup.diagnosis.examination import Examination
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.remedies import Reinstall, Replan, Require, SetAside, SetVariable, SoftwareOpenGL
-from rlsetup.machine.detection import detect
-from rlsetup.machine.model import Gpu
-from rlsetup.target import startup
-from rlsetup.target.interpreter import describe
-from rlsetup.target.location import Location
+from rlsetup.doctor.checkup import DoctorReport
+from rlsetup.environment import startup_hook
+from rlsetup.environment.interpreter import describe
+from rlsetup.environment.location import Location
+from rlsetup.model.findings import Finding
+from rlsetup.model.machine import Gpu
+from rlsetup.model.remedies import Reinstall, Replan, Require, SetAside, SetVariable, SoftwareOpenGL
 from tests.lab.environments import UV
 from tests.lab.facts import facts, only_problem, package
 from tests.lab.index import Index
@@ -33,11 +33,11 @@ class Patient:
         self.machine = replace(detect(self.target), driver_state="no-gpu", driver=None, gpus=())
         self.symptoms = list
 
-    def examine(self, location=None, **_options):
+    def run_doctor(self, location=None, **_options):
         problems = self.symptoms()
         healthy = {"torch", "mujoco"} - {finding.area for finding in problems}
         findings = (*problems, *(Finding(area, area, "ok", "works") for area in sorted(healthy)))
-        return Examination(self.machine, self.target, findings)
+        return DoctorReport(self.machine, self.target, findings)
 
     def stray(self, name):
         (self.target.site_packages / name).write_text(name)
@@ -63,7 +63,7 @@ def blame(path, area="torch", status="fail", id="dll-wrong-version"):
 def patient(native, cli, monkeypatch):
     patient = Patient(native.venv(), cli)
     for module in (fix_flow, repairs):
-        monkeypatch.setattr(module, "examine", patient.examine)
+        monkeypatch.setattr(module, "run_doctor", patient.run_doctor)
     return patient
 
 
@@ -240,10 +240,10 @@ def test_a_download_that_fails_does_not_cost_the_other_repairs(patient, source):
 def test_install_repairs_inside_its_own_change_and_keeps_its_plan(patient):
     backend = Finding("no-display", "rendering", "warn", "no display", remedy=SetVariable("MUJOCO_GL", "egl"))
     pair = Finding("torchrl-extension", "torchrl", "warn", "another torch", remedy=Replan(("torchrl",)))
-    hook = startup.hook_path(patient.target)
+    hook = startup_hook.hook_path(patient.target)
     patient.symptoms = lambda: [pair] if hook.exists() else [pair, backend]
     with journal.begin(patient.target.prefix, "install") as change:
-        after = repairs.repair_after_install(Screen(), patient.examine(), None, change, yes=True)
+        after = repairs.repair_after_install(Screen(), patient.run_doctor(), None, change, yes=True)
     assert [finding for finding in after.findings if finding.is_problem] == [pair]
     journal.undo(patient.target.prefix, "install")
     assert not hook.exists()

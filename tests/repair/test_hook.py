@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from rlsetup.diagnosis import hook
-from rlsetup.diagnosis.remedies import Unhook
-from rlsetup.repair.local import escaped
-from rlsetup.target import startup
-from rlsetup.target.interpreter import describe
-from rlsetup.target.location import Location
-from rlsetup.target.startup import Override, Settings
+from rlsetup.doctor import hook_faults
+from rlsetup.environment import startup_hook
+from rlsetup.environment.interpreter import describe
+from rlsetup.environment.location import Location
+from rlsetup.environment.startup_hook import Override, Settings
+from rlsetup.installer.file_repairs import escaped
+from rlsetup.model.remedies import Unhook
 from tests.lab.hosts import CHINESE
 from tests.lab.libraries import described_target, dll
 
@@ -17,17 +17,17 @@ BACKEND = "import os; print(os.environ.get('MUJOCO_GL'))"
 
 
 def hooked(environment, settings):
-    (environment.site_packages / "hook.pth").write_bytes(startup.render(settings, environment.root))
+    (environment.site_packages / "hook.pth").write_bytes(startup_hook.render(settings, environment.root))
     return environment
 
 
 def test_settings_are_read_back_from_pure_ascii(tmp_path):
     target = described_target(tmp_path)
     settings = Settings((Override("A", "值'\"\n", ("旧",)),), (tmp_path / CHINESE,), (target.prefix / "图/gl.dll",))
-    content = startup.render(settings, target.prefix)
-    startup.hook_path(target).write_bytes(content)
+    content = startup_hook.render(settings, target.prefix)
+    startup_hook.hook_path(target).write_bytes(content)
     assert content.isascii()
-    assert startup.load(target) == settings
+    assert startup_hook.load(target) == settings
 
 
 def test_the_same_repair_twice_changes_nothing():
@@ -95,15 +95,17 @@ def test_what_the_hook_can_no_longer_use_is_found_and_dropped(native, cli):
     (spoilt := environment.root / "spoilt.dll").write_text("no library")
     kept = Settings((Override("A", "b"),))
     settings = kept.searching(native.folder / "gone").preloading(spoilt)
-    startup.hook_path(target).write_bytes(startup.render(settings, target.prefix))
+    startup_hook.hook_path(target).write_bytes(startup_hook.render(settings, target.prefix))
     fixed = cli("fix", "startup-hook-failed", "--yes").succeeded()
     assert f"can't use {native.folder / 'gone'}, {spoilt}" in fixed.out
-    assert startup.load(target) == kept
+    assert startup_hook.load(target) == kept
 
 
 def test_a_released_hook_is_read_and_its_failure_is_found(native):
     environment = native.venv()
     target = describe(Location(environment.python))
-    startup.hook_path(target).write_bytes(Path(__file__).with_name("released-hook.txt").read_bytes())
-    assert startup.load(target) == Settings(libraries=(startup.software_opengl(target),))
-    assert [finding.remedy for finding in hook.faults(target)] == [Unhook((startup.software_opengl(target),))]
+    startup_hook.hook_path(target).write_bytes(Path(__file__).with_name("released-hook.txt").read_bytes())
+    assert startup_hook.load(target) == Settings(libraries=(startup_hook.software_opengl(target),))
+    assert [finding.remedy for finding in hook_faults.faults(target)] == [
+        Unhook((startup_hook.software_opengl(target),))
+    ]

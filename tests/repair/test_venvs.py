@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup.relocation import activation
-from rlsetup.target import location, venvs
+from rlsetup.environment import location, venvs
+from rlsetup.environment.relocation import activation
 from tests.lab.environments import UV, Environment
 from tests.lab.hosts import CHINESE
 from tests.lab.snapshots import snapshot

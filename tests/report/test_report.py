@@ -1,8 +1,8 @@
 import pytest
 
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.report import markdown, privacy
-from rlsetup.report.contents import Contents
+from rlsetup.model.findings import Finding
+from rlsetup.workflows.report import markdown, privacy
+from rlsetup.workflows.report.markdown import Contents
 from tests.lab.hosts import CHINESE
 
 VARIABLES = {

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.seeds import EXTRA_ROWS, ROWS, sweep
-from rlsetup.training.model import Request
+from rlsetup.training.model import TrainOptions
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +25,7 @@ def test_healthy_runs_pass_and_are_diagnosed_with_nothing(native, row):
 
 @pytest.mark.parametrize("diagnosis", _BAD_SETTINGS)
 def test_bad_settings_get_their_diagnosis(native, diagnosis):
-    request = Request(changes={"max_steps": 4096, "target_return": 1001, **_BAD_SETTINGS[diagnosis]})
+    request = TrainOptions(changes={"max_steps": 4096, "target_return": 1001, **_BAD_SETTINGS[diagnosis]})
     (run,) = sweep(native.stack().python, request, [0])
     assert not run.passed
     assert diagnosis in run.diagnoses

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rlsetup import child
+from rlsetup.system import child
 from tests.lab.hosts import Host
 from tests.training.inside.bugs import BUGS
 

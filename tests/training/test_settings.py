@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlsetup.errors import BadInput
+from rlsetup.system.errors import BadInput
 from rlsetup.training import config_file, presets, settings
-from rlsetup.training.model import Request
+from rlsetup.training.model import TrainOptions
 from rlsetup.training.settings import Settings
 
 
@@ -15,18 +15,18 @@ from rlsetup.training.settings import Settings
     [("InvertedPendulum", 950), ("InvertedDoublePendulum-v4", 9100), ("cartpole", 475), ("CartPole-v1", 475)],
 )
 def test_named_tasks_bring_their_pass_mark(task, mark):
-    assert Request(task=task).settings().target_return == mark
+    assert TrainOptions(task=task).settings().target_return == mark
 
 
 def test_a_preset_is_fitted_to_the_task_and_then_changed():
-    chosen = Request(task="InvertedDoublePendulum", preset="guide", changes={"lr_schedule": "constant"}).settings()
+    chosen = TrainOptions(task="InvertedDoublePendulum", preset="guide", changes={"lr_schedule": "constant"}).settings()
     assert (chosen.hidden_sizes, chosen.log_std, chosen.lr_schedule) == ((256, 256), "head", "constant")
 
 
 def test_only_the_untouched_fast_preset_is_known_to_pass():
-    assert presets.always_passes(Request(task="CartPole-v1", seed=7).settings())
-    assert not presets.always_passes(Request(changes={"epochs": 1}).settings())
-    assert not presets.always_passes(Request(preset="guide").settings())
+    assert presets.always_passes(TrainOptions(task="CartPole-v1", seed=7).settings())
+    assert not presets.always_passes(TrainOptions(changes={"epochs": 1}).settings())
+    assert not presets.always_passes(TrainOptions(preset="guide").settings())
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_fault_in_a_config_file_is_named_with_its_line(tmp_path, text, words):
 
 
 def test_written_settings_read_back_the_same(tmp_path):
-    chosen = Request(preset="guide", changes={"learning_rate": 1e-5}).settings()
+    chosen = TrainOptions(preset="guide", changes={"learning_rate": 1e-5}).settings()
     (tmp_path / "my.yaml").write_text(config_file.render(chosen))
     assert Settings().changed(config_file.read(tmp_path / "my.yaml")) == chosen
 

@@ -8,19 +8,19 @@ from types import SimpleNamespace
 import pytest
 from rich.console import Console
 
-from rlsetup import child, process, state
+from rlsetup.accelerators import detection
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import curve
 from rlsetup.cli.screens.smoke_train import run_training
-from rlsetup.diagnosis import examination
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.errors import BadInput
-from rlsetup.machine import detection
-from rlsetup.machine.model import Machine
-from rlsetup.target import cpu_choice
-from rlsetup.target.interpreter import Target
+from rlsetup.doctor import checkup
+from rlsetup.environment import cpu_choice
+from rlsetup.environment.interpreter import Target
+from rlsetup.model.findings import Finding
+from rlsetup.model.machine import Machine
+from rlsetup.system import child, process, state
+from rlsetup.system.errors import BadInput
 from rlsetup.training import outputs, smoke, symptoms
-from rlsetup.training.model import Request, Setup, Update
+from rlsetup.training.model import Setup, TrainOptions, Update
 from rlsetup.training.settings import Settings
 
 CPU_BUILD = Finding("torch-cpu-build", "torch", "fail", "a CPU build")
@@ -65,7 +65,7 @@ def world(tmp_path, monkeypatch):
 
     monkeypatch.setattr(child, "launch", launch)
     monkeypatch.setattr(detection, "detect", lambda _: Machine("windows", "x86_64", "3.11", world.driver))
-    monkeypatch.setattr(examination, "examine", lambda _: SimpleNamespace(findings=tuple(world.findings)))
+    monkeypatch.setattr(checkup, "run_doctor", lambda _: SimpleNamespace(findings=tuple(world.findings)))
     return world
 
 
@@ -105,7 +105,7 @@ def test_a_card_that_no_build_can_use_is_left_for_the_cpu(world):
 )
 def test_any_other_failure_on_the_gpu_never_falls_back(world, device, findings):
     world.runs, world.findings = [[training_on("cuda:0")[0], NO_KERNEL]], findings
-    failure = smoke.train(world.target, Request(device=device)).failure
+    failure = smoke.train(world.target, TrainOptions(device=device)).failure
     assert (failure.fault, failure.details) == ("stack", "RuntimeError: no kernel image is available")
 
 
@@ -124,7 +124,7 @@ def test_any_other_failure_on_the_gpu_never_falls_back(world, device, findings):
 )
 def test_a_broken_stack_never_passes(world, capsys, events, outcome, words):
     world.runs, world.outcome, world.findings = [events], outcome, []
-    assert run_training(Screen(), world.target, Request(device="cuda")).failure.fault == "stack"
+    assert run_training(Screen(), world.target, TrainOptions(device="cuda")).failure.fault == "stack"
     shown = capsys.readouterr().out
     assert "The stack is at fault." in shown and words in shown
 
@@ -132,12 +132,12 @@ def test_a_broken_stack_never_passes(world, capsys, events, outcome, words):
 def test_a_card_number_beyond_the_last_is_bad_input(world):
     world.runs = [[{"event": "refused", "what": "device", "cards": 1}]]
     with pytest.raises(BadInput, match="sees is cuda:0"):
-        smoke.train(world.target, Request(device="cuda:1"))
+        smoke.train(world.target, TrainOptions(device="cuda:1"))
 
 
 def test_changed_settings_that_fall_short_are_the_learnings_fault(world):
     world.runs = [training_on("cuda:0", earned=30)]
-    failure = smoke.train(world.target, Request(changes={"max_steps": 512})).failure
+    failure = smoke.train(world.target, TrainOptions(changes={"max_steps": 512})).failure
     assert (failure.fault, failure.diagnoses[0].change) == ("learning", {"max_steps": 2048})
 
 

@@ -7,20 +7,20 @@ from typing import Annotated
 
 import typer
 
-from rlsetup import paths
-from rlsetup.builds import planner
-from rlsetup.builds.model import Situation, Wishes
+from rlsetup.accelerators import detection, machine_files
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import downloads
 from rlsetup.cli.screens.bundle import show_contents, show_next_steps
 from rlsetup.cli.screens.install import show_plan
-from rlsetup.errors import Problem
-from rlsetup.install import bundle
-from rlsetup.language import _
-from rlsetup.machine import detection, files
-from rlsetup.sources import settings
-from rlsetup.sources.offers import SourceOffers
+from rlsetup.indexes import settings
+from rlsetup.installer import bundle
+from rlsetup.installer.available import IndexedVersions
+from rlsetup.model.plan import InstalledVersions, InstallOptions
+from rlsetup.planning import planner
+from rlsetup.system import paths
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
 
 _FOLDER = Path("rlsetup-bundle")
 
@@ -53,13 +53,13 @@ def command(
     screen = Screen(as_json=as_json, lang=lang)
     folder = paths.typed(out)
     screen.target("bundle", folder)
-    machine = files.load(machine_file) if machine_file else detection.detect(None)
+    machine = machine_files.load(machine_file) if machine_file else detection.detect(None)
     replacing = bundle.check_folder(folder)
     sources = settings.load(mirror=mirror, torch_index=torch_index)
-    wishes = Wishes(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile)
+    wishes = InstallOptions(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile)
     with screen.working(_("Asking the package sources...")), _advice_for_bundles(machine_file, out):
-        offers = SourceOffers(sources, machine)
-        plan = planner.plan(machine, wishes, Situation(offers=offers))
+        offers = IndexedVersions(sources, machine)
+        plan = planner.plan(machine, wishes, InstalledVersions(offers=offers))
         contents = bundle.choose(machine, plan, sources)
     show_plan(screen, plan)
     show_contents(screen, contents, offers.warnings())
@@ -72,7 +72,7 @@ def command(
         with screen.working(_("Writing the bundle...")):
             size = bundle.write(contents, fetched, folder)
         show_next_steps(screen, contents, folder, size)
-    screen.reply({"plan": plan.to_json(), "machine": files.to_json(machine), "bundle": folder, "bytes": size})
+    screen.reply({"plan": plan.to_json(), "machine": machine_files.to_json(machine), "bundle": folder, "bytes": size})
     return 0
 
 

@@ -9,8 +9,8 @@ import typer
 
 from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 
 SaveFrame = Annotated[
     Path | None, typer.Option("--save-frame", metavar="FILE.png", help="Write the rendered test scene to this file.")
@@ -57,10 +57,10 @@ def _examine(screen: Screen, python: str | None, save_frame: Path | None, timeou
 
     # Imported only now, so that the first line appears at once.
     from rlsetup.cli.screens import doctor
-    from rlsetup.diagnosis import examination
+    from rlsetup.doctor import checkup
 
     with doctor.unfolding(screen, verbose) as show:
-        result = examination.examine(location, save_frame=save_frame, on_finding=show, patience=timeout)
+        result = checkup.run_doctor(location, save_frame=save_frame, on_finding=show, idle_timeout=timeout)
     doctor.conclude(screen, result.findings, verbose, python)
     if save_frame:
         doctor.frame_note(screen, save_frame, saved=result.frame is not None)

@@ -11,10 +11,10 @@ import typer
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import explain as drawing
-from rlsetup.errors import BadInput, Problem
-from rlsetup.explain import logs, reading
+from rlsetup.explain import explainer, reading
 from rlsetup.explain.model import Explanation
-from rlsetup.language import _
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.system.language import _
 
 _SCRIPTS = (".py", ".pyw")
 
@@ -65,7 +65,7 @@ def _review(path: Path) -> Explanation:
 
 
 def _explain(path: Path | None) -> Explanation:
-    return logs.explain(reading.read_file(path) if path else _standard_input())
+    return explainer.explain(reading.read_file(path) if path else _standard_input())
 
 
 def _standard_input() -> str:

@@ -9,8 +9,8 @@ import typer
 
 from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import BadInput
-from rlsetup.language import _
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 
 Id = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Repair only this finding, such as dll-missing. Default: all.")
@@ -59,7 +59,7 @@ def _check_id(only: str | None, undo: bool) -> None:
         return
     if undo:
         raise BadInput(_("--undo takes back the whole of the last fix, so it takes no id."))
-    from rlsetup.kinds import catalogue
+    from rlsetup.known_issues import catalogue
 
     ids = [kind.id for kind in catalogue.KINDS]
     if only not in ids:

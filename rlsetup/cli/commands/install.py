@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
-from rlsetup.builds.model import Wishes
+from rlsetup.accelerators import machine_files
 from rlsetup.cli import options, targets
 from rlsetup.cli.flows.install import InstallRun
 from rlsetup.cli.flows.undo import take_back, telling_of_saved_files
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import Problem
-from rlsetup.install import destination, lockfile
-from rlsetup.install.order import Order
-from rlsetup.language import _
-from rlsetup.machine import files
-from rlsetup.target import interpreter
+from rlsetup.environment import interpreter
+from rlsetup.installer import destination, pylock_file
+from rlsetup.model.plan import InstallOptions
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+from rlsetup.workflows.install_request import InstallRequest
 
 
 def command(
@@ -67,10 +67,10 @@ def command(
     with screen.replying(plan=None, target=None, verified=False):
         if undo:
             return _undo(screen, env, python, conda, dry_run=dry_run, yes=yes)
-        order = Order(
-            Wishes(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile, upgrade=upgrade),
-            machine=files.load(machine_file) if machine_file else None,
-            lock=lockfile.load(lock) if lock else None,
+        order = InstallRequest(
+            InstallOptions(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile, upgrade=upgrade),
+            machine=machine_files.load(machine_file) if machine_file else None,
+            lock=pylock_file.load(lock) if lock else None,
             mirror=mirror,
             torch_index=torch_index,
             offline=offline,

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from rlsetup import paths
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens.new import show_project
-from rlsetup.errors import BadInput, Problem
-from rlsetup.project import contents, creation
-from rlsetup.target.location import Location, locate
+from rlsetup.environment.location import Location, locate
+from rlsetup.system import paths
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.training import new_project
 
 
 def command(
@@ -30,8 +30,8 @@ def command(
     screen = Screen(as_json=as_json, lang=lang)
     folder = paths.typed(directory)
     screen.target("new", folder)
-    location, files = _environment(python), contents.files()
-    creation.create(folder, files)
+    location, files = _environment(python), new_project.files()
+    new_project.create(folder, files)
     show_project(screen, folder, files, location)
     screen.reply({"folder": folder, "files": sorted(files)})
     return 0

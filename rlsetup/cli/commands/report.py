@@ -9,10 +9,10 @@ import typer
 
 from rlsetup.cli import options
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import BadInput
-from rlsetup.language import _
-from rlsetup.report import privacy
-from rlsetup.target.location import locate
+from rlsetup.environment.location import locate
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
+from rlsetup.workflows.report import privacy
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE.md", help="Write to this file instead of stdout.")
@@ -38,11 +38,11 @@ def command(python: options.Python = None, output: Output = None, lang: options.
     screen.target("report", Path(clean(str(location.shown))), location.reason)
 
     # Imported only now, so that the first line appears at once.
-    from rlsetup.diagnosis.examination import examine
-    from rlsetup.report import contents, markdown
+    from rlsetup.doctor.checkup import run_doctor
+    from rlsetup.workflows.report import markdown
 
     with screen.working(_("Running the doctor's checks.")):
-        text = markdown.render(contents.gather(examine(location)), clean)
+        text = markdown.render(markdown.gather(run_doctor(location)), clean)
     if output:
         output.write_text(text, encoding="utf-8")
         screen.say(_("Wrote {path}.").format(path=clean(str(output))))

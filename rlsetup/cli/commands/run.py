@@ -10,12 +10,12 @@ import typer
 from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import run as drawing
-from rlsetup.errors import BadInput
-from rlsetup.explain import endings, logs
-from rlsetup.explain.digest import Digest
-from rlsetup.language import _
-from rlsetup.running import program
-from rlsetup.target import interpreter
+from rlsetup.environment import interpreter
+from rlsetup.explain import endings, explainer
+from rlsetup.explain.excerpt import LogExcerpt
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
+from rlsetup.system.running import program
 
 # Whatever follows the script is the script's, even where it looks like an option of ours.
 CONTEXT = {"allow_interspersed_args": False}
@@ -45,8 +45,8 @@ def command(
         crash = ending.crash if endings.died_of(ending.crash, ending.status) else ""
         if crash:
             screen.verbatim(crash, indent=0)
-        errors = Digest()
+        errors = LogExcerpt()
         errors.add(ending.errors + crash)
-        explanation = endings.with_status(logs.explain(errors.text()), ending.status)
+        explanation = endings.with_status(explainer.explain(errors.text()), ending.status)
         drawing.failure(screen, script, ending.status, explanation, python)
     return endings.for_the_shell(ending.status)

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from rlsetup import background, paths
 from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
-from rlsetup.errors import Problem
-from rlsetup.target.interpreter import describe
+from rlsetup.environment.interpreter import describe
+from rlsetup.system import background, paths
+from rlsetup.system.errors import Problem
 from rlsetup.training import settings
-from rlsetup.training.model import Backend, Request
+from rlsetup.training.model import Backend, TrainOptions
 from rlsetup.training.presets import Preset
 
 _NOT_RUN = {"passed": False, "device": None, "mean_return": None, "env_steps": 0, "seconds": 0.0}
@@ -74,7 +74,7 @@ def command(
         typed = {name: value for name, value in flags.items() if value is not None}
         typed |= settings.from_assignments(assignments or ())  # Last, so that adding a diagnosis's advice takes effect.
         changes = settings.layered(_read_config(config), typed)
-        request = Request(backend, device.lower(), seed, task, preset, changes, out and paths.typed(out), watch)
+        request = TrainOptions(backend, device.lower(), seed, task, preset, changes, out and paths.typed(out), watch)
         location = targets.to_read(screen, "smoke-train", python)
         describing = background.start(lambda: describe(location))
         from rlsetup.cli.screens.smoke_train import run_training  # Loads while the interpreter answers.

@@ -12,12 +12,12 @@ from rlsetup.cli.flows.undo import take_back, telling_of_saved_files
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import doctor
 from rlsetup.cli.screens import fix as fix_screen
-from rlsetup.diagnosis.examination import Examination, examine
-from rlsetup.language import _
-from rlsetup.repair import rounds
-from rlsetup.sources import settings
-from rlsetup.target.interpreter import prefix_of
-from rlsetup.target.location import Location
+from rlsetup.doctor.checkup import DoctorReport, run_doctor
+from rlsetup.environment.interpreter import prefix_of
+from rlsetup.environment.location import Location
+from rlsetup.indexes import settings
+from rlsetup.system.language import _
+from rlsetup.workflows import rounds
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ def repair(screen: Screen, location: Location, choices: Choices) -> int:
 def _repair(screen: Screen, location: Location, prefix: Path, choices: Choices) -> int:
     if not choices.dry_run and journal.recover(prefix):
         screen.say(_("An earlier change was cut short. The packages from before it are back."))
-    examination = _examine(screen, location)
+    report = _examine(screen, location)
     sources = functools.partial(settings.load, mirror=choices.mirror, torch_index=choices.torch_index, prefix=prefix)
-    session = Session(screen, location, examination, sources, lambda finding: choices.only in (None, finding.id))
+    session = Session(screen, location, report, sources, lambda finding: choices.only in (None, finding.id))
     if session.pending() and choices.dry_run:
         return _preview(session, choices.only)
     if pending := session.pending():
         screen.note(actions=[action.to_json() for planned in pending for action in planned])
         with journal.begin(prefix, "fix") as change:
             session.repair(change, yes=choices.yes)
-    screen.note(**session.examination.to_json(), actions=[action.to_json() for action in session.actions])
-    findings = session.examination.findings
+    screen.note(**session.report.to_json(), actions=[action.to_json() for action in session.actions])
+    findings = session.report.findings
     succeeded = not rounds.unresolved(findings, session.actions, choices.only)
     named = ["--python", str(location.python)] if location.origin == "named" else []
     fix_screen.conclude(
@@ -71,7 +71,7 @@ def _preview(session: Session, only: str | None) -> int:
     session.preview()
     session.screen.note(actions=[action.to_json() for action in session.actions])
     covered = [action.remedy for action in session.actions if action.outcome == "planned"]
-    problems = rounds.unresolved(session.examination.findings, session.actions, only)
+    problems = rounds.unresolved(session.report.findings, session.actions, only)
     left = [finding for finding in problems if finding.remedy not in covered]
     session.screen.say()
     doctor.show(session.screen, left)
@@ -79,8 +79,8 @@ def _preview(session: Session, only: str | None) -> int:
     return 1 if left else 0
 
 
-def _examine(screen: Screen, location: Location) -> Examination:
+def _examine(screen: Screen, location: Location) -> DoctorReport:
     with screen.working(_("Running the checks...")):
-        examination = examine(location)
-    screen.note(**examination.to_json())
-    return examination
+        report = run_doctor(location)
+    screen.note(**report.to_json())
+    return report

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import downloads
-from rlsetup.install import apply
-from rlsetup.install.job import Job
+from rlsetup.installer import apply
+from rlsetup.installer.transaction import Transaction
 from rlsetup.journal import Change
-from rlsetup.language import _
+from rlsetup.system.language import _
 
 
-def carry_out(screen: Screen, job: Job, change: Change) -> None:
-    if job.changes_nothing:
-        apply.record(job, (), change)
+def carry_out(screen: Screen, transaction: Transaction, change: Change) -> None:
+    if transaction.changes_nothing:
+        apply.record(transaction, (), change)
         return
-    apply.check_before_downloading(job)
-    fetched = downloads.fetch(screen, job.wheels, job.sources)
+    apply.check_before_downloading(transaction)
+    fetched = downloads.fetch(screen, transaction.wheels, transaction.sources)
     with screen.working(_("Installing...")):
-        apply.apply(job, fetched, change)
-        apply.record(job, fetched, change)
+        apply.apply(transaction, fetched, change)
+        apply.record(transaction, fetched, change)

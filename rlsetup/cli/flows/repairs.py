@@ -6,25 +6,25 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from rlsetup import errors
 from rlsetup.cli.flows import packages
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import downloads
 from rlsetup.cli.screens import fix as fix_screen
-from rlsetup.cli.screens.install import show_job, show_warnings
-from rlsetup.diagnosis.examination import Examination, examine
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.diagnosis.remedies import Replan, Require
-from rlsetup.errors import BadInput, Problem
-from rlsetup.install import choosing
+from rlsetup.cli.screens.install import show_transaction, show_warnings
+from rlsetup.doctor.checkup import DoctorReport, run_doctor
+from rlsetup.environment import cpu_choice
+from rlsetup.environment.location import Location
+from rlsetup.indexes.settings import Sources
+from rlsetup.installer import file_repairs, opengl, solver
 from rlsetup.journal import Change
-from rlsetup.language import _
-from rlsetup.repair import local, opengl, rounds
-from rlsetup.repair.actions import Action
-from rlsetup.repair.rounds import Means, Round
-from rlsetup.sources.settings import Sources
-from rlsetup.target import cpu_choice
-from rlsetup.target.location import Location
+from rlsetup.model.findings import Finding
+from rlsetup.model.remedies import Replan, Require
+from rlsetup.system import errors
+from rlsetup.system.errors import BadInput, Problem
+from rlsetup.system.language import _
+from rlsetup.workflows import rounds
+from rlsetup.workflows.actions import Action
+from rlsetup.workflows.rounds import Means, Round
 
 Work = Callable[[Change], None]
 
@@ -32,36 +32,36 @@ _MOST_ROUNDS = 10
 
 
 def repair_after_install(
-    screen: Screen, examination: Examination, sources: Sources, change: Change, *, yes: bool
-) -> Examination:
+    screen: Screen, report: DoctorReport, sources: Sources, change: Change, *, yes: bool
+) -> DoctorReport:
     """Make the repairs that an install's own verification calls for, and return how things stand then."""
-    if examination.target is None:
-        return examination
+    if report.target is None:
+        return report
 
     def leaves_the_plan_alone(finding: Finding) -> bool:
         optional = isinstance(finding.remedy, Require) and finding.status != "fail"
         return not (optional or isinstance(finding.remedy, Replan))
 
-    location = Location(examination.target.python, examination.target.origin)
-    session = Session(screen, location, examination, lambda: sources, leaves_the_plan_alone)
+    location = Location(report.target.python, report.target.origin)
+    session = Session(screen, location, report, lambda: sources, leaves_the_plan_alone)
     session.repair(change, yes=yes)
-    return session.examination
+    return session.report
 
 
 @dataclass
 class Session:
-    """The repairs of one run. `examination` always tells how things stand, and `actions` what has been tried."""
+    """The repairs of one run. `report` always tells how things stand, and `actions` what has been tried."""
 
     screen: Screen
     location: Location
-    examination: Examination
+    report: DoctorReport
     sources: Callable[[], Sources]
     """Called only for a download, so that a broken pip.ini doesn't stop the other repairs."""
     wanted: Callable[[Finding], bool]
     actions: list[Action] = field(default_factory=list)
 
     def pending(self) -> list[Round]:
-        return rounds.plan(filter(self.wanted, self.examination.findings), [action.remedy for action in self.actions])
+        return rounds.plan(filter(self.wanted, self.report.findings), [action.remedy for action in self.actions])
 
     def preview(self) -> None:
         for planned in self.pending():
@@ -98,10 +98,10 @@ class Session:
         except OSError as error:
             return self._failed(planned, errors.from_os_error(error))
         with self.screen.working(_("Checking again...")):
-            after = examine(self.location, machine=self.examination.machine if self.examination.target else None)
-        done = rounds.judge(planned, self.examination, after)
+            after = run_doctor(self.location, machine=self.report.machine if self.report.target else None)
+        done = rounds.judge(planned, self.report, after)
         if any(action.helped for action in done):
-            self.examination = after
+            self.report = after
         return done
 
     def _prepare(self, planned: Round) -> Work | None:
@@ -114,25 +114,25 @@ class Session:
 
     def _change_files(self, planned: Round, change: Change) -> None:
         for action in planned:
-            local.apply(action.remedy, self.examination.target, change)
+            file_repairs.apply(action.remedy, self.report.target, change)
 
     def _prepare_packages(self, planned: Round) -> Work | None:
-        target, machine = self.examination.target, self.examination.machine
+        target, machine = self.report.target, self.report.machine
         assert target is not None
         request = rounds.request_for(planned, cpu_chosen=cpu_choice.was_chosen(target.prefix))
         with self.screen.working(_("Asking the package sources...")):
-            prepared = choosing.prepare(target, machine, self.sources(), request)
+            prepared = solver.prepare(target, machine, self.sources(), request)
         if prepared.changes_nothing:
             return None
         show_warnings(self.screen, prepared.plan.warnings if prepared.plan else ())
-        show_job(self.screen, prepared)
+        show_transaction(self.screen, prepared)
         return functools.partial(packages.carry_out, self.screen, prepared)
 
     def _prepare_opengl(self) -> Work:
-        target, sources = self.examination.target, self.sources()
+        target, sources = self.report.target, self.sources()
         assert target is not None
         with self.screen.working(_("Asking the package sources...")):
-            wheel = opengl.find(self.examination.machine, sources)
+            wheel = opengl.find(self.report.machine, sources)
         fix_screen.show_opengl_source(self.screen, wheel)
         return lambda change: opengl.install(downloads.fetch(self.screen, [wheel], sources)[0].path, target, change)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from rlsetup import journal
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import undo as screens
-from rlsetup.install.undoing import Preview
 from rlsetup.journal import Change, saved
-from rlsetup.language import _
+from rlsetup.system.language import _
+from rlsetup.workflows.undo_preview import Preview
 
 
 def take_back(screen: Screen, prefix: Path, command: str, *, dry_run: bool, yes: bool) -> bool:

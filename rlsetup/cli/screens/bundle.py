@@ -8,9 +8,9 @@ from pathlib import Path
 from rich import filesize
 
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.install import bundle
-from rlsetup.install.bundle import Contents
-from rlsetup.language import _
+from rlsetup.installer import bundle
+from rlsetup.installer.bundle import Contents
+from rlsetup.system.language import _
 
 
 def show_contents(screen: Screen, contents: Contents, warnings: Sequence[str]) -> None:

@@ -9,11 +9,11 @@ from pathlib import Path
 from rich.cells import set_cell_size
 from rich.table import Table
 
-from rlsetup import shell
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.diagnosis.findings import Area, Finding, Status
-from rlsetup.kinds import catalogue
-from rlsetup.language import N_, _
+from rlsetup.known_issues import catalogue
+from rlsetup.model.findings import Area, Finding, Status
+from rlsetup.system import shell
+from rlsetup.system.language import N_, _
 
 _BADGES: dict[Status, tuple[str, str]] = {
     "ok": ("[ ok ]", "green"),

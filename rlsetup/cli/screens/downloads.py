@@ -10,10 +10,10 @@ from rich import progress as bars
 from rich.table import Column
 
 from rlsetup.cli.screen import Screen
-from rlsetup.language import _
-from rlsetup.sources import download
-from rlsetup.sources.model import Fetched, Progress, Wheel
-from rlsetup.sources.settings import Sources
+from rlsetup.indexes import download
+from rlsetup.indexes.model import Fetched, Progress, Wheel
+from rlsetup.indexes.settings import Sources
+from rlsetup.system.language import _
 
 _LARGE_BYTES = 20_000_000
 _LINES_PER_FILE = 10

@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Sequence
 
-from rlsetup import shell
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.explain.model import Explanation, Match
-from rlsetup.kinds.model import Kind
-from rlsetup.language import _
+from rlsetup.known_issues.model import KnownIssue
+from rlsetup.system import shell
+from rlsetup.system.language import _
 
 _DOCTOR = ("rlsetup", "doctor")
 _INDENT = 2
@@ -118,7 +118,7 @@ def _advice(screen: Screen, match: Match) -> None:
         screen.say(safe(_("Avoid:") + " ", "bold"), _(match.kind.avoid), indent=_INDENT)
 
 
-def _example(screen: Screen, kind: Kind) -> None:
+def _example(screen: Screen, kind: KnownIssue) -> None:
     if kind.example:
         for label, code, colour in (
             (_("Before:"), kind.example.before, "red"),

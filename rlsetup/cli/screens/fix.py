@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.screens import doctor
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.language import N_, _
-from rlsetup.repair.actions import Action, Outcome, describe
-from rlsetup.sources.model import Wheel
+from rlsetup.indexes.model import Wheel
+from rlsetup.model.findings import Finding
+from rlsetup.system.language import N_, _
+from rlsetup.workflows.actions import Action, Outcome, describe
 
 _OUTCOMES: dict[Outcome, tuple[str, str]] = {
     "repaired": (N_("Repaired: the check passes now."), "green"),

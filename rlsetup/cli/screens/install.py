@@ -7,12 +7,12 @@ import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from rlsetup import shell
-from rlsetup.builds.model import Plan
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.install.job import Job
-from rlsetup.language import _
-from rlsetup.target.interpreter import Target
+from rlsetup.environment.interpreter import Target
+from rlsetup.installer.transaction import Transaction
+from rlsetup.model.plan import Plan
+from rlsetup.system import shell
+from rlsetup.system.language import _
 
 _PATHS_SHOWN = 12
 
@@ -29,19 +29,19 @@ def show_plan(screen: Screen, plan: Plan) -> None:
     screen.say()
 
 
-def show_job(screen: Screen, job: Job) -> None:
-    if job.changes_nothing:
+def show_transaction(screen: Screen, transaction: Transaction) -> None:
+    if transaction.changes_nothing:
         screen.say(_("Everything is installed already."))
         return
-    coming = {wheel.name: wheel.version for wheel in job.wheels}
-    show_replacements(screen, [(package.name, package.version) for package in job.leaving], coming)
-    show_paths(screen, _("These edited files will be replaced, after a copy of each is saved:"), job.edits)
-    show_paths(screen, _("These edited files stay as they are:"), job.kept_edits)
-    if size := sum(wheel.size or 0 for wheel in job.wheels):
-        unknown = any(wheel.size is None for wheel in job.wheels)
+    coming = {wheel.name: wheel.version for wheel in transaction.wheels}
+    show_replacements(screen, [(package.name, package.version) for package in transaction.leaving], coming)
+    show_paths(screen, _("These edited files will be replaced, after a copy of each is saved:"), transaction.edits)
+    show_paths(screen, _("These edited files stay as they are:"), transaction.kept_edits)
+    if size := sum(wheel.size or 0 for wheel in transaction.wheels):
+        unknown = any(wheel.size is None for wheel in transaction.wheels)
         message = _("Size: at least {size:,.0f} MB") if unknown else _("Size: {size:,.0f} MB")
         screen.say(message.format(size=max(size / 1e6, 1)))
-    show_warnings(screen, job.warnings)
+    show_warnings(screen, transaction.warnings)
     screen.say()
 
 
@@ -74,10 +74,17 @@ def show_uv_lines(screen: Screen, path: Path, lines: str, writing: bool) -> None
     screen.verbatim(lines)
 
 
-def show_ending(screen: Screen, job: Job, verified: bool | None) -> None:
+def show_ending(screen: Screen, transaction: Transaction, verified: bool | None) -> None:
     """`verified` is None if that wasn't tried."""
     screen.say()
-    where = ["--python", str(shell.nearby(job.target.prefix if job.target.kind != "system" else job.target.python))]
+    where = [
+        "--python",
+        str(
+            shell.nearby(
+                transaction.target.prefix if transaction.target.kind != "system" else transaction.target.python
+            )
+        ),
+    ]
     if verified is False:
         screen.say(_("The packages are installed, but the stack doesn't work yet. See above."), style="bold red")
         screen.say(_("To check again:"))
@@ -87,9 +94,9 @@ def show_ending(screen: Screen, job: Job, verified: bool | None) -> None:
         screen.say(_("Ready: the stack is installed, and has trained an agent."), style="bold green")
     else:
         screen.say(_("Installed, but not verified."), style="bold")
-    if job.plan and job.plan.cpu_beside_gpu:
+    if transaction.plan and transaction.plan.cpu_beside_gpu:
         screen.say(_("This is a CPU build: it doesn't use the GPU."), style="yellow")
-    _show_usage(screen, job.target)
+    _show_usage(screen, transaction.target)
 
 
 def _show_usage(screen: Screen, target: Target) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from rlsetup.cli.screen import Screen
-from rlsetup.language import N_, _
-from rlsetup.target.location import Location
+from rlsetup.environment.location import Location
+from rlsetup.system.language import N_, _
 
 _TOUR = {
     "train.py": N_("trains, logs, saves and resumes"),

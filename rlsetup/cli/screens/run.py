@@ -6,7 +6,7 @@ from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import explain
 from rlsetup.explain import endings
 from rlsetup.explain.model import Explanation
-from rlsetup.language import _
+from rlsetup.system.language import _
 
 
 def failure(screen: Screen, script: str, status: int, explanation: Explanation, python: str | None) -> None:

@@ -10,20 +10,20 @@ from rich.console import Group, RenderableType
 
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.screens import curve
-from rlsetup.diagnosis.findings import Finding
-from rlsetup.language import _
-from rlsetup.target.interpreter import Target
+from rlsetup.environment.interpreter import Target
+from rlsetup.model.findings import Finding
+from rlsetup.system.language import _
 from rlsetup.training import smoke
-from rlsetup.training.model import Diagnosis, Failure, Progress, Request, Result, Setup
+from rlsetup.training.model import Diagnosis, Failure, Progress, Result, Setup, TrainOptions
 
 _INDENT = 7
 _CURVE_WIDTH = 72
 _MEGABYTE = 1_000_000
 
 
-def run_training(screen: Screen, target: Target, request: Request | None = None) -> Result:
+def run_training(screen: Screen, target: Target, request: TrainOptions | None = None) -> Result:
     """Train with live progress, show the verdict, and return it."""
-    request = request or Request()
+    request = request or TrainOptions()
     pointer = ["--python", str(target.python)] if target.origin == "named" else []
     with contextlib.ExitStack() as display:
 
@@ -66,7 +66,7 @@ def _show_outputs(screen: Screen, result: Result, pointer: Sequence[str]) -> Non
 
 
 @contextlib.contextmanager
-def _line_by_line(screen: Screen, request: Request) -> Iterator[Callable[[Progress], None]]:
+def _line_by_line(screen: Screen, request: TrainOptions) -> Iterator[Callable[[Progress], None]]:
     shown: int | None = None
 
     def show(progress: Progress) -> None:
@@ -80,7 +80,7 @@ def _line_by_line(screen: Screen, request: Request) -> Iterator[Callable[[Progre
 
 
 @contextlib.contextmanager
-def _redrawn(screen: Screen, request: Request) -> Iterator[Callable[[Progress], None]]:
+def _redrawn(screen: Screen, request: TrainOptions) -> Iterator[Callable[[Progress], None]]:
     from rich.live import Live
     from rich.spinner import Spinner
 
@@ -102,7 +102,7 @@ def _redrawn(screen: Screen, request: Request) -> Iterator[Callable[[Progress], 
             running = False
 
 
-def _chart(screen: Screen, request: Request, progress: Progress) -> Iterator[RenderableType]:
+def _chart(screen: Screen, request: TrainOptions, progress: Progress) -> Iterator[RenderableType]:
     if progress.setup:
         yield safe(_heading(request, progress, progress.setup))
     returns = [update.greedy_return for update in progress.updates]
@@ -113,11 +113,11 @@ def _chart(screen: Screen, request: Request, progress: Progress) -> Iterator[Ren
         yield safe(_status(progress))
 
 
-def _loading(request: Request) -> str:
+def _loading(request: TrainOptions) -> str:
     return _("Loading {library}...").format(library="TorchRL" if request.backend == "torchrl" else "PyTorch")
 
 
-def _heading(request: Request, progress: Progress, setup: Setup) -> str:
+def _heading(request: TrainOptions, progress: Progress, setup: Setup) -> str:
     return _("PPO on {task} with {backend} on {device}, seed {seed}, pass mark {mark:,g}").format(
         task=setup.task,
         backend=request.backend,

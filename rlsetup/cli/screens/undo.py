@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens.install import show_paths, show_replacements, show_warnings
-from rlsetup.install.undoing import Preview
-from rlsetup.language import _
+from rlsetup.system.language import _
+from rlsetup.workflows.undo_preview import Preview
 
 
 def show_preview(screen: Screen, preview: Preview) -> None:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, dotted, keyword, last_name, loads
-from rlsetup.language import _
+from rlsetup.system.language import _
 
 _GYMS = ("gym", "gymnasium")
 # Their environments rightly return other numbers of values.

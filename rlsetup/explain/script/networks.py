@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 
 from rlsetup.explain.script.source import Script, Trouble, assignments, constant, dotted, keyword, last_name
-from rlsetup.language import _
+from rlsetup.system.language import _
 
 _LINEAR = ("torch.nn.Linear", "torch.nn.LazyLinear")
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from rlsetup import textfiles
-from rlsetup.errors import BadInput
 from rlsetup.explain import reading
 from rlsetup.explain.log import shortened
-from rlsetup.explain.model import Explanation, Match, Place
+from rlsetup.explain.model import Explanation, Match, SourceLine
 from rlsetup.explain.script import episodes, gym_api, networks, startup
 from rlsetup.explain.script.source import Script, Trouble
-from rlsetup.kinds import catalogue
-from rlsetup.language import _
+from rlsetup.known_issues import catalogue
+from rlsetup.system import textfiles
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
 
 _CHECKS = (
     gym_api.old_calls,
@@ -37,7 +37,7 @@ def review(path: Path) -> Explanation:
         tuple(
             Match(
                 catalogue.get(trouble.id),
-                place=Place(str(path), trouble.line, shortened(lines[trouble.line - 1].strip())),
+                place=SourceLine(str(path), trouble.line, shortened(lines[trouble.line - 1].strip())),
                 details=(trouble.detail,) if trouble.detail else (),
                 warning=trouble.warning,
             )

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from rlsetup.explain import specifics
 from rlsetup.explain.script.source import Script, Trouble, assignments, constant, is_main_guard, keyword, last_name
-from rlsetup.kinds import renames
-from rlsetup.language import _
+from rlsetup.known_issues import renames
+from rlsetup.system.language import _
 
 # Source: gl_context.py in the mujoco wheels from 2.2.2 to 4.2.0.
 _BACKENDS_ANYWHERE = ("", "glfw", "enable", "enabled", "on", "true", "1", "disable", "disabled", "off", "false", "0")

@@ -1,1 +1,0 @@
-"""Which builds exist, and which of them suit a machine. Everything here is pure."""

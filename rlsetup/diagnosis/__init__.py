@@ -1,1 +1,0 @@
-"""Gather facts about the stack, and judge them."""

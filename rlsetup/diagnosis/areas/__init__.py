@@ -1,1 +1,0 @@
-"""The judges, one for each line of the doctor's screen. They are pure: facts in, findings out."""

@@ -1,0 +1,1 @@
+"""Gather the facts about an environment, and have them judged."""

@@ -1,0 +1,105 @@
+"""Gather what can be learnt quickly, without importing the stack."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from rlsetup import journal
+from rlsetup.accelerators import torch_builds
+from rlsetup.doctor import neighbours, shadows, upkeep, variables
+from rlsetup.environment import cpu_choice, host, packages
+from rlsetup.environment.facts import Package, StaticFacts
+from rlsetup.environment.interpreter import StartFailure, Target
+from rlsetup.environment.location import Location
+from rlsetup.system import child
+from rlsetup.system.errors import BadInput
+
+_DEADLINE_SECONDS = 60
+_MODULES = (*shadows.STACK_MODULES, "mujoco_py", "triton")
+_CONDA_NAMES = {"pytorch": "torch", "mujoco-python": "mujoco"}
+
+# Reading requirements is slow, and only these packages' are judged.
+_DEPENDANTS = ("torch", "tensordict", "mujoco", "gym")
+
+
+def take(target: Target, folder: Path) -> StaticFacts:
+    """`folder` is where the user's scripts are."""
+    around = _surroundings(target)
+    distributions = list(packages.distributions((*target.search_path, target.site_packages)))
+    copies = tuple(map(_package, distributions))
+    torch = next((distribution for distribution in distributions if distribution.name == "torch"), None)
+    variant = packages.torch_variant(torch) if torch else None
+    found = {name: around["variables"][name] for name in variables.CERTIFICATES if around["variables"].get(name)}
+    return StaticFacts(
+        target=target,
+        packages=copies,
+        conda_versions=_conda_versions(target.prefix),
+        importable=frozenset(around["origins"]),
+        torch_variant=variant,
+        foreign_torch=packages.is_foreign_torch({one.name: one for one in reversed(distributions)}),
+        installed_variant=_installed_variant(target.prefix) if variant == "cpu" else None,
+        cpu_chosen=cpu_choice.was_chosen(target.prefix),
+        interrupted=journal.interrupted(target.prefix),
+        variables=around["variables"],
+        absent_files=tuple(name for name, path in found.items() if not os.path.exists(path)),  # noqa: PTH110
+        shadows=(
+            *shadows.on_search_path({n: o for n, o in around["origins"].items() if n in shadows.STACK_MODULES}, copies),
+            *shadows.in_folder(folder, target.search_path, around["builtin_modules"]),
+        ),
+        leftovers=tuple(sorted(target.site_packages.glob("~*"))),
+        upkeep=upkeep.faults(target),
+        shell_python=neighbours.shell_python(target),
+        stray_pip=neighbours.stray_pip(target),
+        pythons_with_torch=() if "torch" in around["origins"] else neighbours.pythons_with_torch(target),
+        free_bytes=_free_bytes(target.prefix, Path(tempfile.gettempdir())),
+        long_paths=host.allows_long_paths(),
+        remote_desktop=around["remote_desktop"],
+    )
+
+
+def _surroundings(target: Target) -> child.Event:
+    request = {"variables": variables.WATCHED, "modules": _MODULES}
+    report = child.launch(target.python, "checks.surroundings", request, deadline=_DEADLINE_SECONDS)
+    if around := report.last("surroundings"):
+        return around
+    raise StartFailure(Location(target.python, target.origin), report.outcome)
+
+
+def _package(distribution: packages.Distribution) -> Package:
+    requires = distribution.requirements() if distribution.name.startswith(_DEPENDANTS) else ()
+    return Package(
+        distribution.name, distribution.version, distribution.site, distribution.installer(), tuple(requires)
+    )
+
+
+def _conda_versions(prefix: Path) -> dict[str, str]:
+    """What conda believes it has installed, from its records' names: NAME-VERSION-BUILD.json."""
+    records = (record.name.rsplit("-", 2) for record in (prefix / "conda-meta").glob("*-*-*.json"))
+    return {
+        _CONDA_NAMES.get(name, name): version for name, version, _build in records if name not in ("mujoco", "glfw")
+    }
+
+
+def _installed_variant(prefix: Path) -> str | None:
+    """The CUDA variant in the lock file that `rlsetup install` left here, if any."""
+    if not (prefix / "pylock.toml").is_file():
+        return None
+    from rlsetup.installer import pylock_file  # It brings in all the package sources' code, which is slow to load.
+
+    with contextlib.suppress(BadInput):
+        notes = pylock_file.load(prefix).notes
+        if notes and torch_builds.cuda_of(notes.variant):
+            return notes.variant
+    return None
+
+
+def _free_bytes(*folders: Path) -> dict[Path, int]:
+    free = {}
+    for folder in folders:
+        with contextlib.suppress(OSError):
+            free[folder] = shutil.disk_usage(folder).free
+    return free

@@ -1,0 +1,56 @@
+"""The environment variables that matter to the stack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from rlsetup.doctor.steps import Step
+from rlsetup.system.language import N_
+
+# The interpreter or the system's loader reads these, so a start-up hook comes too late to change them.
+READ_AT_START = ("PYTHONHOME", "PYTHONPATH", "PYTHONWARNINGS", "LD_PRELOAD", "LD_LIBRARY_PATH")
+BACKEND = ("MUJOCO_GL", "PYOPENGL_PLATFORM")
+
+_MATHS = ("MKL_THREADING_LAYER", "OPENBLAS_CORETYPE", "NPY_DISABLE_CPU_FEATURES", "OMP_NUM_THREADS")
+_TORCH = ("TORCH_LOGS", "ATEN_CPU_CAPABILITY", "PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_ALLOC_CONF")
+_GLFW = ("PYGLFW_LIBRARY", "PYGLFW_LIBRARY_VARIANT")
+_RENDERING = (*BACKEND, *_GLFW, "MUJOCO_EGL_DEVICE_ID", "LD_PRELOAD", "LD_LIBRARY_PATH")
+
+SUSPECTS: Mapping[Step, tuple[str, ...]] = {
+    Step.NUMPY: (*READ_AT_START, *_MATHS),
+    Step.TORCH: (*READ_AT_START, *_MATHS, *_TORCH),
+    Step.CPU: (*_MATHS, *_TORCH),
+    Step.GPU: ("LD_LIBRARY_PATH", *_TORCH),
+    Step.TORCHRL: READ_AT_START,
+    Step.MUJOCO: (*BACKEND, *_GLFW, *READ_AT_START),
+    Step.GLFW: (*_GLFW, *READ_AT_START),
+    Step.GYM: READ_AT_START,
+    Step.TASK: ("PYTHONWARNINGS",),
+    Step.OFF_SCREEN: _RENDERING,
+    Step.TASK_FRAME: BACKEND,
+    Step.LOG: ("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION", *READ_AT_START),
+    Step.PLOT: ("MPLBACKEND", *READ_AT_START),
+    Step.FILM: READ_AT_START,
+    Step.SETTINGS: READ_AT_START,
+}
+"""When a step fails, it is tried again without those of its suspects that are set."""
+
+_INSTALLS_ELSEWHERE = N_("It sends what pip installs to another folder than this environment.")
+HARMFUL = {
+    "KMP_DUPLICATE_LIB_OK": N_("It hides a clash of two OpenMP runtimes, which can then crash or give wrong numbers."),
+    "CUDA_LAUNCH_BLOCKING": N_("It is meant for debugging, and slows down everything on the GPU."),
+    "CUDA_FORCE_PTX_JIT": N_("It makes CUDA ignore the kernels that PyTorch brings."),
+    "PYTHONHOME": N_("It gives every Python the standard library of one installation."),
+    "PIP_TARGET": _INSTALLS_ELSEWHERE,
+    "PIP_PREFIX": _INSTALLS_ELSEWHERE,
+    "PIP_USER": _INSTALLS_ELSEWHERE,
+}
+"""These do harm even while every probe passes."""
+
+CERTIFICATES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
+DRIVER_OVERRIDES = ("LIBGL_DRIVERS_PATH", "MESA_GL_VERSION_OVERRIDE")
+_OTHERS = ("DISPLAY", "WAYLAND_DISPLAY", "CUDA_VISIBLE_DEVICES")
+
+WATCHED = sorted(
+    {*HARMFUL, *CERTIFICATES, *DRIVER_OVERRIDES, *_OTHERS, *(name for names in SUSPECTS.values() for name in names)}
+)

@@ -1,0 +1,208 @@
+"""The files that the sources list. Each page is read once, and a source that has failed is not asked again."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import re
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from rlsetup.environment import platforms
+from rlsetup.indexes import constraints, mirrors, pages, urls, web
+from rlsetup.indexes.model import Index, Wheel
+from rlsetup.indexes.pages import Link
+from rlsetup.indexes.settings import FIRST_INDEX, Sources
+from rlsetup.model.machine import Machine
+from rlsetup.system import background, redaction
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+
+TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+SOURCE_ONLY = ("gym",)
+"""Pure Python, and never published as a wheel."""
+
+TORCH_INDEX_SECONDS = 6.0
+# PyTorch's index is a storage bucket, which answers 403 for what it lacks.
+_ABSENT_FROM_BUCKET = (403, *web.GONE)
+
+
+class Catalogue:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._pages: dict[str, Future[list[Link]]] = {}
+        self._failures: dict[str, Problem] = {}
+        self._sound: set[str] = set()
+        self._torch_index_answered = False
+        self._lock = threading.Lock()
+        self._torch_lock = threading.Lock()
+
+    def prefetch(self, projects: Iterable[str]) -> None:
+        for project in projects:
+            for place in self._sources.places:
+                self._begin(place, project)
+                if place.ranked:
+                    break
+
+    def places_for(self, project: str) -> Iterator[Index]:
+        """The ordinary sources that may supply a project. A ranked index that fails may have it, so hides the rest."""
+        for place in self._sources.places:
+            yield place
+            if place.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(place, project):
+                return
+            if place.ranked and place.url in self._failures:
+                return
+
+    def copies(
+        self, project: str, machine: Machine, variant: str | None, *, yanked: bool = False
+    ) -> Iterator[tuple[Index, Wheel]]:
+        """Every file that may be used for a project, the preferred first. No source is contacted before its turn."""
+        constraint = constraints.of(project, self._sources, machine)
+        if constraint.url:
+            yield Index((wheel := constraint.only_file(machine)).url), wheel
+            return
+        for place in self._in_turn(project, machine, variant):
+            yield from ((place, wheel) for wheel in self.files(place, project, machine, yanked=yanked))
+
+    def _in_turn(self, project: str, machine: Machine, variant: str | None) -> Iterator[Index]:
+        """Local sources first. PyTorch's index comes before other servers for torch, and last for all else."""
+        places = list(self.places_for(project))
+        early = [place for place in places if project not in TORCH_FAMILY or place.ranked or urls.is_local(place.url)]
+        yield from early
+        # An index of the user's own that has this variant's builds takes the place of PyTorch's.
+        own = (place for place in places if place.ranked and place != self._sources.places[-1])
+        if not any(wheel.version.endswith(f"+{variant}") for one in own for wheel in self.files(one, project, machine)):
+            yield from filter(None, [self.torch_folder(variant)])
+        yield from (place for place in places if place not in early)
+
+    def _lists(self, place: Index, project: str) -> bool:
+        """Any file counts, whether or not it fits."""
+        names = (link.filename for link in background.result(self._begin(place, project)))
+        return any(re.match(rf"{re.escape(project)}-\d", canonicalize_name(name)) for name in names)
+
+    def files(self, place: Index, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
+        """The project's files there that the machine can install, the best fit first."""
+        links = background.result(self._begin(place, project))
+        ranked = ((_rank(link.filename, project, machine), link) for link in links if yanked or not link.yanked)
+        fitting = [(rank, link) for rank, link in ranked if rank is not None]
+        fitting.sort(key=lambda pair: pair[0])
+        wheels = (link.wheel() for _rank, link in fitting if platforms.supports(link.requires_python, machine))
+        return [wheel for wheel in wheels if wheel and wheel.name == project]
+
+    def find(self, project: str, version: str, machine: Machine, variant: str | None) -> tuple[Index, Wheel] | None:
+        """Where to get this very version. A source archive is the last resort."""
+        wanted, archive = Version(version), None
+        hashes = constraints.of(project, self._sources, machine).hashes
+        for place, wheel in self.copies(project, machine, variant, yanked=True):
+            if Version(wheel.version) == wanted:
+                found = place, dataclasses.replace(wheel, allowed_hashes=hashes)
+                if wheel.filename.endswith(".whl") and not (hashes and wheel.sha256 and wheel.sha256 not in hashes):
+                    return found
+                archive = archive or found
+        return archive
+
+    def torch_folder(self, variant: str | None) -> Index | None:
+        """A variant's folder in PyTorch's index, in whichever layout it has; None if it has no torch."""
+        if not (variant and self._sources.torch_index):
+            return None
+        folder = urls.below(self._sources.torch_index, variant)
+        with self._torch_lock:
+            for place in (Index(folder, explicit=True), Index(folder, flat=True, explicit=True)):
+                if any(link.filename.startswith("torch-") for link in background.result(self._begin(place, "torch"))):
+                    return place
+        return None
+
+    def torch_index_failure(self) -> Problem | None:
+        if not self._torch_index_answered:
+            self.torch_folder("cpu")
+        return self._failures.get(self._sources.torch_index or "")
+
+    def reachable(self) -> list[Index]:
+        """The ordinary sources that haven't failed so far."""
+        places = self._sources.places
+        down = [number for number, place in enumerate(places) if place.ranked and place.url in self._failures]
+        return [place for place in places[: min(down, default=None)] if place.url not in self._failures]
+
+    def has_signed_links(self) -> bool:
+        """Whether a page that has been read puts what may be a secret into its links."""
+        with self._lock:
+            read = [page.result() for page in self._pages.values() if page.done()]
+        wheels = filter(None, (link.wheel() for links in read for link in links[-1:]))
+        return any(redaction.may_hold_secret(wheel.url, wheel.sha256 or "") for wheel in wheels)
+
+    def retrace(self, asked: Sequence[str]) -> None:
+        """Ask for what uv asked for, and raise what a portal or a crawl does to it. uv tells of neither."""
+        client = web.client(self._sources)
+
+        def ask(url: str) -> None:
+            path = url.partition("?")[0]
+            read = client.text if path.endswith(".metadata") else client.sample if _is_archive(path) else client.listing
+            try:
+                read(url)
+            except web.Failure as failure:
+                if failure.status is None:
+                    raise client.explain(failure) from None
+            self._sound.add(url)
+
+        background.each(ask, [url for url in asked if url not in self._sound], web.CONNECTIONS)
+
+    def failures(self) -> Sequence[Problem]:
+        """What went wrong with the other ordinary sources."""
+        return [self._failures[place.url] for place in self._sources.places if place.url in self._failures]
+
+    def _begin(self, place: Index, project: str) -> Future[list[Link]]:
+        url = place.url if place.flat else urls.below(place.url, project)
+        with self._lock:
+            if url not in self._pages:
+                self._pages[url] = background.start(lambda: self._read(place, url))
+            return self._pages[url]
+
+    def _read(self, place: Index, url: str) -> list[Link]:
+        if urls.is_local(url):
+            return pages.read_local(url, flat=place.flat)
+        source = (place.explicit and self._sources.torch_index) or place.url
+        if source in self._failures:
+            return []
+        client = web.client(self._sources)
+        first_contact = place.explicit and not self._torch_index_answered
+        links = []
+        try:
+            page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
+            links = pages.parse(page.url, page.content_type, page.body)
+        except web.Failure as failure:
+            absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(place) else () if place.flat else web.GONE
+            if failure.status not in (*absent, *place.ignored_statuses):
+                self._failures.setdefault(source, client.explain(failure))
+        except ValueError as error:
+            message = _("{url} is not a package index's page: {reason}").format(url=url, reason=error)
+            self._failures.setdefault(source, Problem(redaction.without_credentials(message), id="download-failed"))
+        self._torch_index_answered |= place.explicit and source not in self._failures
+        return links
+
+    def _may_be_bucket(self, place: Index) -> bool:
+        """People also give PyTorch's index to pip, as one index among others."""
+        if place.ranked:  # Anywhere else, 403 may mean that a private index has refused the login.
+            return urls.server(place.url) == urls.server(mirrors.PYTORCH)
+        indexes = [other for other in self._sources.places if not urls.is_local(other.url)]
+        return place.explicit or (not place.flat and len(indexes) > 1)
+
+
+@functools.lru_cache(maxsize=4)
+def of(sources: Sources) -> Catalogue:
+    """The catalogue that planning and resolving share."""
+    return Catalogue(sources)
+
+
+def _is_archive(path: str) -> bool:
+    return path.endswith((".whl", ".tar.gz", ".zip"))
+
+
+def _rank(filename: str, project: str, machine: Machine) -> float | None:
+    if project in SOURCE_ONLY and filename.endswith(".tar.gz"):
+        return float("inf")
+    rank = platforms.rank(filename, machine)
+    return rank if rank is not None and canonicalize_name(filename.partition("-")[0]) == project else None

@@ -1,0 +1,183 @@
+"""Get wheels onto this computer, each complete and checked, before anything is changed."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import hashlib
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from rlsetup.indexes import records, urls, uv, web
+from rlsetup.indexes.model import Fetched, Progress, Wheel
+from rlsetup.indexes.records import Damaged
+from rlsetup.indexes.settings import Sources
+from rlsetup.indexes.transfer import Transfer, sha256_of
+from rlsetup.system import background, errors, redaction
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+
+Report = Callable[[Progress], None]
+
+_PARALLEL_FILES = 6
+_BUILD_SECONDS = 900
+
+
+def fetch(wheels: Sequence[Wheel], sources: Sources, on_progress: Report | None = None) -> tuple[Fetched, ...]:
+    """In the order given. `on_progress` is called from several threads.
+
+    For a source archive, `Fetched.wheel` still describes the archive, and `path` is the wheel built from it.
+    """
+    stop = threading.Event()
+
+    def report(progress: Progress) -> None:
+        if on_progress and not stop.is_set():
+            on_progress(progress)
+
+    def fetch_one(wheel: Wheel) -> Fetched:
+        fetched = _in_place(wheel, report) if urls.is_local(wheel.url) else _downloaded(wheel, sources, report, stop)
+        if not wheel.filename.endswith(".whl"):
+            fetched = _built(fetched, sources)
+        report(Progress(wheel, "done", fetched.wheel.size or 0, fetched.wheel.size))
+        return fetched
+
+    # torch takes longest, whether or not its source has told its size.
+    queue = sorted(wheels, key=lambda wheel: (wheel.name != "torch", -(wheel.size or 0)))
+    try:
+        results = dict(zip(queue, background.each(fetch_one, queue, _PARALLEL_FILES), strict=True))
+    except OSError as error:
+        error.filename = error.filename or cache_folder(sources)
+        raise errors.from_os_error(error) from None
+    finally:
+        stop.set()
+    return tuple(results[wheel] for wheel in wheels)
+
+
+def cache_folder(sources: Sources) -> Path:
+    """Downloads are kept inside uv's cache, so that its setting moves them and `uv cache clean` removes them."""
+    return sources.cache / "rlsetup-v1"
+
+
+def size_of(wheel: Wheel, sources: Sources) -> int | None:
+    """The file's size, asking its server if the index didn't tell."""
+    if wheel.size is not None:
+        return wheel.size
+    if urls.is_local(wheel.url):
+        return _size_on_disk(urls.local_path(wheel.url)) or None
+    return _size_on_disk(_cached(wheel, sources)) or web.client(sources).size(wheel.url)
+
+
+def check_exists(wheel: Wheel, sources: Sources) -> None:
+    """A mirror that lags behind lists files that it doesn't have."""
+    at_hand = urls.is_local(wheel.url) or sources.offline or _cached(wheel, sources).exists()
+    if not at_hand and web.client(sources).is_gone(wheel.url):
+        message = _("{file} is listed by its source, but isn't there.").format(file=wheel.filename)
+        raise Problem(message, id="no-matching-distribution")
+
+
+def missing_bytes(wheels: Sequence[Wheel], sources: Sources) -> int:
+    """How much is still to be downloaded, as far as the sources tell."""
+
+    def missing(wheel: Wheel) -> int:
+        path = _cached(wheel, sources)
+        if urls.is_local(wheel.url) or path.exists():
+            return 0
+        return max((size_of(wheel, sources) or 0) - _size_on_disk(_partial(path)), 0)
+
+    return sum(background.each(missing, wheels, web.CONNECTIONS))
+
+
+def _in_place(wheel: Wheel, report: Report) -> Fetched:
+    path = urls.local_path(wheel.url)
+    if not path.is_file():
+        raise Problem(_("There is no file {path}.").format(path=path), id="download-failed")
+    report(Progress(wheel, "checking"))
+    try:
+        return _checked(wheel, path)
+    except Damaged as damage:
+        message = _("{path} is damaged: {damage}.").format(path=path, damage=damage)
+        raise Problem(message, _("Replace it with a fresh copy, or delete it."), id="download-failed") from None
+
+
+def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.Event) -> Fetched:
+    path = _cached(wheel, sources)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Another rlsetup, at work on another environment, may want the same file.
+    with FileLock(path.parent / "lock"):
+        if path.exists():
+            report(Progress(wheel, "checking"))
+            with contextlib.suppress(Damaged):
+                return _checked(wheel, path)
+            path.unlink()
+        if sources.offline:
+            message = _("{file} is not in the cache, and can't be downloaded offline.").format(file=wheel.filename)
+            raise Problem(message, id="download-failed")
+        # Once more from the start, since a beginning that an earlier run left may be what is wrong.
+        for _attempt in range(2):
+            sha256 = Transfer(wheel, _partial(path), sources, report, stop).complete()
+            report(Progress(wheel, "checking"))
+            try:
+                checked = _checked(wheel, _partial(path), sha256)
+            except Damaged as damage:
+                _partial(path).unlink()
+                url = redaction.without_credentials(wheel.url)
+                message = _("{url} arrived damaged twice: {damage}.").format(url=url, damage=damage)
+            else:
+                return Fetched(checked.wheel, checked.path.replace(path))
+    hint = _("The source, or a proxy on the way, has a bad copy. Try another, such as --mirror nju.")
+    raise Problem(message, hint, id="download-failed")
+
+
+def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
+    hashing = background.start(lambda: sha256 or sha256_of(path).hexdigest())
+    try:
+        if wheel.sha256 is None and wheel.filename.endswith(".whl"):
+            records.check(path)
+    finally:
+        sha256 = background.result(hashing)  # Windows can't delete a damaged file while it is still being read.
+    if wheel.sha256 not in (None, sha256):
+        raise Damaged(_("its hash is not the published one"))
+    if wheel.allowed_hashes and sha256 not in wheel.allowed_hashes:
+        message = _("{file} has none of the hashes that your constraints give for it.").format(file=wheel.filename)
+        raise Problem(message, id="download-failed")
+    return Fetched(dataclasses.replace(wheel, sha256=sha256, size=path.stat().st_size), path)
+
+
+def _built(archive: Fetched, sources: Sources) -> Fetched:
+    """The wheel is pure Python, so rlsetup's own interpreter can build it for any other."""
+    folder = cache_folder(sources) / f"built-{(archive.wheel.sha256 or '')[:16]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        for path in folder.glob("*.whl"):
+            with contextlib.suppress(Damaged):
+                records.check(path)
+                return Fetched(archive.wheel, path)
+        with tempfile.TemporaryDirectory(dir=folder) as draft:
+            arguments = ["build", "--wheel", str(archive.path), "--out-dir", draft, "--python", sys.executable]
+            variables = uv.resolving(sources, signed_links=redaction.may_hold_secret(archive.wheel.url))
+            outcome = uv.run(arguments, sources, deadline=_BUILD_SECONDS, env=variables)
+            if not outcome.ok:
+                raise uv.problem(outcome, sources)
+            [path] = Path(draft).glob("*.whl")
+            return Fetched(archive.wheel, path.replace(folder / path.name))
+
+
+def _cached(wheel: Wheel, sources: Sources) -> Path:
+    """Filed by its hash, so that every mirror's copy is the same; by its URL if it came without one."""
+    by_url = cache_folder(sources) / hashlib.sha256(wheel.url.encode()).hexdigest()[:16] / wheel.filename
+    return (
+        cache_folder(sources) / wheel.sha256[:16] / wheel.filename if wheel.sha256 and not by_url.exists() else by_url
+    )
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name("partial")
+
+
+def _size_on_disk(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0

@@ -1,0 +1,247 @@
+"""From requirements to the exact files that satisfy them, with uv choosing the versions.
+
+uv is asked for versions only. Asked for files and hashes too, it would download and unpack every wheel whose source
+publishes no hash, gigabytes of CUDA among them, unseen and with no resuming.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import re
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import tomlkit
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from rlsetup.environment import platforms
+from rlsetup.environment.packages import Distribution
+from rlsetup.indexes import catalogue, constraints, download, uv, web
+from rlsetup.indexes.catalogue import SOURCE_ONLY, TORCH_FAMILY
+from rlsetup.indexes.model import Index, Wheel
+from rlsetup.indexes.settings import BEST_MATCH, FIRST_INDEX, FIRST_MATCH, Sources
+from rlsetup.model.machine import Machine
+from rlsetup.system import background, process, redaction
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+
+# Long, because a server without range requests makes uv read a whole wheel for its metadata. Stalls end sooner.
+_DEADLINE_SECONDS = 3600
+_FIRST_DEADLINE_SECONDS = 10
+_PIN = re.compile(r"^([\w.-]+)===?(\S+)", re.MULTILINE)
+
+
+def resolve(
+    requirements: Iterable[str],
+    machine: Machine,
+    sources: Sources,
+    *,
+    variant: str | None,
+    prefer: Mapping[str, str] | None = None,
+    provided: Sequence[Distribution] = (),
+) -> tuple[Wheel, ...]:
+    """Every file that the requirements need on the machine.
+
+    Versions in `prefer` stay where they can. `provided` packages count as available, and need no file if chosen.
+    """
+    present = {package.name: package for package in provided if _is_version(package.version)}
+    wanted = [_exact(Requirement(line)) for line in requirements]
+    with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as folder:
+        resolution = _UvResolution(Path(folder), wanted, machine, sources, variant, prefer or {}, present)
+        pins = resolution.run()
+    needed = [(name, version) for name, version in pins.items() if not _is_present(name, version, present)]
+    return tuple(background.each(lambda pin: locate(*pin, machine, sources, variant), needed, web.CONNECTIONS))
+
+
+def locate(name: str, version: str, machine: Machine, sources: Sources, variant: str | None) -> Wheel:
+    """The file of one version of one project, with its size if that can be learnt."""
+    listed = catalogue.of(sources)
+    if found := listed.find(name, version, machine, variant):
+        return dataclasses.replace(found[1], size=download.size_of(found[1], sources))
+    message = _("No package source has a wheel of {name} {version} for this machine.").format(
+        name=name, version=version
+    )
+    raise next(iter(listed.failures()), Problem(message, id="no-matching-distribution"))
+
+
+@dataclasses.dataclass(frozen=True)
+class _UvResolution:
+    """A throw-away uv project in `folder`: only a project can tie torch to one index and leave the rest alone."""
+
+    folder: Path
+    wanted: Sequence[Requirement]
+    machine: Machine
+    sources: Sources
+    variant: str | None
+    prefer: Mapping[str, str]
+    present: Mapping[str, Distribution]
+
+    def run(self) -> dict[str, str]:
+        listed = catalogue.of(self.sources)
+        self._try_sources()
+        ordinary = [self._stub_wheels(), *listed.reachable()]
+        tied = self._tied_to_torch_folder()
+        try:
+            return self._ask([*dict.fromkeys(tied.values()), *ordinary], tied, self.sources.index_strategy)
+        except Problem as problem:
+            if problem.id != "no-matching-distribution":
+                raise
+            unsolved = next(iter(listed.failures()), problem)
+        for name, constraint in constraints.load(self.sources, self.machine).items():
+            if constraint.url and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", unsolved.hint):
+                constraint.only_file(self.machine)  # The better error, if it is one that uv couldn't be given.
+        if torch_folder := listed.torch_folder(self.variant):
+            with contextlib.suppress(Problem):
+                return self._ask_torch_folder_too(torch_folder, ordinary, tied)
+        elif self._wants_tagged_torch() and (failure := listed.torch_index_failure()):
+            raise failure
+        raise unsolved
+
+    def _ask_torch_folder_too(self, folder: Index, ordinary: list[Index], tied: Iterable[str]) -> dict[str, str]:
+        """Some of torch's dependencies are only there. It comes as late as it can, and after the user's own indexes."""
+        strategy = self.sources.index_strategy
+        folder = dataclasses.replace(folder, explicit=False, ranked=strategy != BEST_MATCH)
+        if strategy == FIRST_INDEX and ordinary[-1] == self.sources.places[-1]:
+            places = [*ordinary[:-1], folder, ordinary[-1]]
+        else:
+            places = [*ordinary, folder]
+        return self._ask(places, dict.fromkeys(tied, folder), FIRST_MATCH if strategy == BEST_MATCH else strategy)
+
+    def _try_sources(self) -> None:
+        """Find out which sources are down. uv stops at one of those, even if the others suffice."""
+        listed = catalogue.of(self.sources)
+        for project in [canonicalize_name(requirement.name) for requirement in self.wanted][:1]:
+            listed.prefetch([project])
+            for place in listed.places_for(project):
+                listed.files(place, project, self.machine)
+
+    def _wants_tagged_torch(self) -> bool:
+        return any("+" in str(wish.specifier) and wish.name in TORCH_FAMILY for wish in self.wanted)
+
+    def _tied_to_torch_folder(self) -> dict[str, Index]:
+        listed, tied = catalogue.of(self.sources), {}
+        for wish in self.wanted:
+            name, version = canonicalize_name(wish.name), _pinned(wish)
+            if name in TORCH_FAMILY and version and not _is_present(name, version, self.present):
+                found = listed.find(name, version, self.machine, self.variant)
+                if found and found[0].explicit:
+                    tied[str(name)] = found[0]
+        return tied
+
+    def _stub_wheels(self) -> Index:
+        folder = self.folder / "present"
+        folder.mkdir()
+        for package in self.present.values():
+            _write_stub_wheel(folder, package, self.machine)
+        return Index(folder.as_uri(), flat=True)
+
+    def _ask(self, places: Sequence[Index], tied: Mapping[str, Index], strategy: str) -> dict[str, str]:
+        sources = dataclasses.replace(self.sources, places=tuple(places), index_strategy=strategy)
+        limits = constraints.load(self.sources, self.machine)
+        # These addresses may hold a login, so they travel in variables.
+        files = (limit for limit in limits.values() if limit.wheel_for(self.machine))
+        direct = {f"RLSETUP_URL_{number}": limit for number, limit in enumerate(files)}
+        variables = {variable: limit.url or "" for variable, limit in direct.items()}
+        lines = [f"{limit.name} @ ${{{variable}}}" for variable, limit in direct.items()]
+        # No release meets this, so that none of the same name stands in for a file that doesn't fit.
+        lines += [f"{name}<0" for name, limit in limits.items() if limit.url and limit not in direct.values()]
+        lines += [f"{name}{limit.specifier}" for name, limit in limits.items() if limit.specifier]
+        # uv keeps the versions that its output file already holds, where it can.
+        preferences = [f"{name}=={version}" for name, version in self.prefer.items() if _is_version(version)]
+        arguments: list[str | Path] = [
+            *("pip", "compile", self._write("pyproject.toml", self._project(sources, tied))),
+            *("--output-file", self._write("pins.txt", "\n".join(preferences)), "--no-header", "--no-annotate"),
+            *("--python", sys.executable, "--python-version", self.machine.python, "--no-python-downloads"),
+            *("--python-platform", platforms.uv_platform(self.machine)),
+            *("--only-binary", ":all:", *(f"--no-binary={name}" for name in self._to_build())),
+            # As a URL, because uv splits this option's value at spaces.
+            *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
+        ]
+        signed = catalogue.of(self.sources).has_signed_links() or any(
+            map(redaction.may_hold_secret, variables.values())
+        )
+        variables |= uv.resolving(sources, signed_links=signed)
+        output = self._run_uv(
+            arguments, sources, {**variables, "MACOSX_DEPLOYMENT_TARGET": f"{platforms.macos_release()}.0"}
+        )
+        pins = {str(canonicalize_name(name)): version for name, version in _PIN.findall(output)}
+        used = (limit for variable, limit in direct.items() if f"${{{variable}}}" in output)
+        return pins | {limit.name: limit.only_file(self.machine).version for limit in used}
+
+    def _run_uv(self, arguments: process.Argv, sources: Sources, variables: process.Changes) -> str:
+        """uv has no deadline for a page. So it is stopped now and then, and goes on if its sources prove sound."""
+        deadline = max(2 * sources.stall_seconds, _FIRST_DEADLINE_SECONDS)
+        while True:
+            outcome, asked = uv.run_logged(arguments, sources, deadline=min(deadline, _DEADLINE_SECONDS), env=variables)
+            if outcome.ok:
+                return outcome.stdout
+            problem = uv.problem(outcome, sources)
+            catalogue.of(self.sources).retrace(asked)
+            if not outcome.timed_out or deadline >= _DEADLINE_SECONDS:
+                raise problem
+            deadline *= 8
+
+    def _project(self, sources: Sources, tied: Mapping[str, Index]) -> str:
+        indexes = {name: uv.index_table(place, sources) for name, place in tied.items()}
+        project = {"name": "this-install", "version": "0", "dependencies": [str(wish) for wish in self.wanted]}
+        settings = {
+            "sources": {name: {"index": index["name"]} for name, index in indexes.items()},
+            "index": list(indexes.values())[:1],
+        }
+        return tomlkit.dumps({"project": project, "tool": {"uv": settings}})
+
+    def _to_build(self) -> list[str]:
+        """The source-only projects, unless a wheel of them is installed or at hand, as in a bundle."""
+        listed, names = catalogue.of(self.sources), []
+        for wish in self.wanted:
+            if (name := canonicalize_name(wish.name)) in SOURCE_ONLY:
+                files = [file for place in listed.reachable() for file in listed.files(place, name, self.machine)]
+                built = [file.version for file in files if file.filename.endswith(".whl")]
+                built += [self.present[name].version] if name in self.present else []
+                names += [] if any(wish.specifier.filter(built)) else [str(name)]
+        return names
+
+    def _write(self, name: str, text: str) -> Path:
+        (self.folder / name).write_bytes(text.encode())
+        return self.folder / name
+
+
+def _write_stub_wheel(folder: Path, package: Distribution, machine: Machine) -> None:
+    """A wheel with nothing but the installed package's metadata, tagged to win over any real one of its version."""
+    stem = f"{package.name.replace('-', '_')}-{Version(package.version)}"
+    needs = [need for need in package.requirements() if not need.url]
+    lines = ["Metadata-Version: 2.1", f"Name: {package.name}", f"Version: {package.version}"]
+    lines += [f"Requires-Dist: {need}" for need in needs]
+    with zipfile.ZipFile(folder / f"{stem}-{next(iter(platforms.ranks(machine)))}.whl", "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")
+
+
+def _exact(requirement: Requirement) -> Requirement:
+    """`torch==2.9.1` would also match `2.9.1+cpu`, and prefer it to the CUDA build that was planned."""
+    if canonicalize_name(requirement.name) in TORCH_FAMILY and (version := _pinned(requirement)):
+        requirement.specifier = SpecifierSet(f"==={version}")
+    return requirement
+
+
+def _pinned(requirement: Requirement) -> str | None:
+    pins = (limit.version for limit in requirement.specifier if limit.operator in ("==", "==="))
+    return next(filter(_is_version, pins), None)
+
+
+def _is_present(name: str, version: str, present: Mapping[str, Distribution]) -> bool:
+    return name in present and Version(present[name].version) == Version(version)
+
+
+def _is_version(text: str) -> bool:
+    try:
+        Version(text)
+    except InvalidVersion:
+        return False
+    return True

@@ -1,0 +1,157 @@
+"""The package sources that the user already has, with what the command line changes about them."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rlsetup.indexes import mirrors, pip_config, urls, uv, uv_config
+from rlsetup.indexes.mirrors import Mirror
+from rlsetup.indexes.model import Index
+from rlsetup.indexes.urls import Login
+from rlsetup.system import paths
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
+
+_STALL_SECONDS = 30
+_RETRIES = 5
+FIRST_INDEX, FIRST_MATCH, BEST_MATCH = "first-index", "unsafe-first-match", "unsafe-best-match"
+
+
+# Compared by identity: connections and pages are remembered for each one that is loaded.
+@dataclass(frozen=True, eq=False)
+class Sources:
+    cache: Path
+    """uv's cache folder."""
+    places: tuple[Index, ...] = ()
+    """The ordinary sources, local ones first. The ranked ones come last, in their order."""
+    index_strategy: str = BEST_MATCH
+    """How several indexes combine, in uv's words. The best match is pip's way."""
+    torch_index: str | None = None
+    """The root of PyTorch's index; None if it is left out."""
+    offline: bool = False
+    constraints: tuple[str, ...] = ()
+    """URLs of constraints files."""
+    constraint_lines: tuple[str, ...] = field(default=(), repr=False)
+    """Constraints that stand in uv's settings themselves."""
+    mirror: Mirror | None = None
+    cert: Path | None = None
+    client_cert: Path | None = None
+    trusted_hosts: tuple[str, ...] = ()
+    proxy: str | None = field(default=None, repr=False)
+    logins: tuple[Login, ...] = ()
+    stall_seconds: float = _STALL_SECONDS
+    retries: int = _RETRIES
+    link_mode: str | None = None
+    python_mirror: str | None = field(default=None, repr=False)
+    """Where uv fetches Pythons from."""
+
+
+def load(
+    *, mirror: str | None = None, torch_index: str | None = None, offline: bool = False, prefix: Path | None = None
+) -> Sources:
+    """Each setting is pip's, for the environment at `prefix`, or uv's where pip has none."""
+    chosen = mirrors.named(mirror) if mirror else None
+    of_uv, of_pip = uv_config.read(), pip_config.read(prefix)
+    options = of_uv | of_pip
+    if chosen:
+        options |= {"index-url": chosen.index, "no-index": "", "python-install-mirror": chosen.pythons}
+    offline = offline or uv_config.is_on(options.get("offline"))
+    logins: list[Login] = []
+
+    def url_of(location: str) -> str:
+        url, login = urls.parse(location)
+        logins.extend(filter(None, [login]))
+        return url
+
+    def usable(url: str) -> bool:
+        # pip passes over a folder that isn't there, and uv would stop at it.
+        return os.access(urls.local_path(url), os.F_OK) if urls.is_local(url) else not offline
+
+    places = [Index(url_of(location), flat=True) for location in pip_config.words(options.get("find-links", ""))]
+    strategy, indexes = _indexes(options, offline)
+    places += [replace(index, url=url_of(index.url)) for index in indexes]
+    places.sort(key=lambda place: (place.ranked, not (place.ranked or urls.is_local(place.url))))
+    torch_location = _torch_location(torch_index, chosen, options)
+    torch_url = url_of(torch_location) if torch_location else None
+    constraints = tuple(
+        url_of(word) for tool in (of_pip, of_uv) for word in pip_config.words(tool.get("constraint", ""))
+    )
+    return Sources(
+        cache=_passing_cache() if uv_config.is_on(options.get("no-cache")) else uv.cache_folder(),
+        places=tuple(dict.fromkeys(place for place in places if usable(place.url))),
+        index_strategy=strategy,
+        torch_index=torch_url if torch_url and (urls.is_local(torch_url) or not offline) else None,
+        offline=offline,
+        constraints=constraints,
+        constraint_lines=tuple(options.get("constraint-dependencies", "").splitlines()),
+        mirror=chosen,
+        cert=_path(options.get("cert")),
+        client_cert=_path(options.get("client-cert")),
+        trusted_hosts=tuple(host.rpartition("://")[2].strip("/") for host in options.get("trusted-host", "").split()),
+        proxy=_proxy(options.get("proxy")),
+        logins=tuple(logins),
+        stall_seconds=_number(options, "timeout", _STALL_SECONDS) or _STALL_SECONDS,
+        retries=int(_number(options, "retries", _RETRIES)),
+        link_mode=options.get("link-mode"),
+        python_mirror=options.get("python-install-mirror"),
+    )
+
+
+def _indexes(options: Mapping[str, str], offline: bool) -> tuple[str, list[Index]]:
+    """Whoever gives uv an index of their own relies on its order to keep a public namesake of their package out."""
+    if uv_config.is_on(options.get("no-index")):
+        return BEST_MATCH, []
+    location = options.get("index-url") or (None if offline else uv.default_index())
+    main = [Index(_plausible(location))] if location else []
+    extra = [Index(word) for word in pip_config.words(options.get("extra-index-url", ""))]
+    own = [replace(index, url=_plausible(index.url)) for index in uv_config.indexes()]
+    strategy = options.get("index-strategy", FIRST_INDEX)
+    if not own or strategy == BEST_MATCH:
+        return BEST_MATCH, [*main, *extra, *own]
+    ranked = [replace(index, ranked=True) for index in (*own, *extra, *main)]
+    return FIRST_MATCH if strategy == FIRST_MATCH else FIRST_INDEX, ranked
+
+
+def _torch_location(asked: str | None, mirror: Mirror | None, options: Mapping[str, str]) -> str | None:
+    if asked := asked or os.environ.get("RLSETUP_TORCH_INDEX"):
+        return None if asked.lower() == "none" else _plausible(asked)
+    if uv_config.is_on(options.get("no-index")):
+        return None
+    return mirror.torch_index if mirror else mirrors.PYTORCH
+
+
+def _plausible(location: str) -> str:
+    """An address that lacks its https:// would pass for a folder that isn't there, and be dropped in silence."""
+    if "://" in location or urls.is_local(location) or os.access(paths.typed(location), os.F_OK):
+        return location
+    raise urls.invalid(location)
+
+
+def _passing_cache() -> Path:
+    folder = tempfile.mkdtemp(prefix="rlsetup-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _path(value: str | None) -> Path | None:
+    return paths.typed(value) if value else None
+
+
+def _proxy(value: str | None) -> str | None:
+    return f"http://{value}" if value and "://" not in value else value
+
+
+def _number(options: Mapping[str, str], name: str, default: int) -> float:
+    value = options.get(name, str(default))
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]*)?", value):
+        raise BadInput(
+            _("The setting {name} of pip or uv must be a number, not {value}.").format(name=name, value=value)
+        )
+    return float(value)

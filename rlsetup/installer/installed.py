@@ -1,0 +1,107 @@
+"""What an environment has, as an install must take it into account."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from rlsetup.environment import needs, packages
+from rlsetup.environment.interpreter import Target
+from rlsetup.environment.packages import Distribution
+from rlsetup.indexes.catalogue import TORCH_FAMILY
+from rlsetup.model.machine import Machine
+from rlsetup.model.plan import AvailableVersions, InstalledVersions, Plan
+
+_CUDA_LIBRARIES = ("nvidia-", "cuda-")
+
+
+@dataclass(frozen=True)
+class Limit:
+    """What one installed package asks of another."""
+
+    package: Distribution
+    name: str
+    specifier: SpecifierSet
+    is_met: bool
+    """It holds now, so a change that passed it would break something that works."""
+
+    @property
+    def owner(self) -> str:
+        return f"{self.package.name} {self.package.version}"
+
+    def __str__(self) -> str:
+        return f"{self.name}{self.specifier}"
+
+
+@dataclass(frozen=True)
+class InstalledPackages:
+    target: Target
+    machine: Machine
+    installed: Mapping[str, Distribution]
+    copies: tuple[Distribution, ...]
+    """All that is in the environment's own site-packages."""
+
+    @classmethod
+    def read(cls, target: Target, machine: Machine) -> InstalledPackages:
+        return cls(target, machine, packages.installed(target), tuple(packages.distributions([target.site_packages])))
+
+    @property
+    def variant(self) -> str:
+        return packages.torch_variant(self.installed["torch"]) if "torch" in self.installed else "cpu"
+
+    @cached_property
+    def irreplaceable(self) -> frozenset[str]:
+        """What no package source could bring back: the user's checkouts, and another vendor's torch."""
+        from_source = {name for name, package in self.installed.items() if package.is_from_source()}
+        family = self.installed.keys() & TORCH_FAMILY if packages.is_foreign_torch(self.installed) else ()
+        return frozenset({*from_source, *family})
+
+    def situation(self, offers: AvailableVersions | None = None) -> InstalledVersions:
+        versions = {name: package.version for name, package in self.installed.items()}
+        if "torch" in versions:
+            versions["torch"] = f"{versions['torch'].partition('+')[0]}+{self.variant}"
+        return InstalledVersions(
+            installed=versions,
+            companions=tuple(name for name in TORCH_FAMILY if name in self.installed and name != "torch"),
+            non_ascii_path=not str(self.target.prefix).isascii(),
+            offers=offers,
+            held=self.irreplaceable,
+        )
+
+    def pins(self, plan: Plan) -> dict[str, str]:
+        """A kept torch from PyPI is planned as `2.9.1+cpu`, but its metadata and its source call it `2.9.1`."""
+        untagged = {
+            (name, f"{package.version.partition('+')[0]}+{self.variant}"): package.version
+            for name, package in self.installed.items()
+        }
+        return {name: untagged.get((name, version), version) for name, version in plan.packages.items()}
+
+    def of_another_variant(self, plan: Plan | None) -> set[str]:
+        """What must go when the variant changes.
+
+        The old torch would satisfy a pin that has no local tag. Its CUDA libraries, which on Linux are packages of
+        their own, have other names than the next CUDA's but may own the same files.
+        """
+        if plan is None or "torch" not in self.installed or self.variant == plan.variant:
+            return set()
+        family = self.installed.keys() & set(TORCH_FAMILY)
+        libraries = {name for name in self.brought_in_by(family) if name.startswith(_CUDA_LIBRARIES)}
+        for name in self.installed.keys() - self.brought_in_by(family):
+            libraries -= self.brought_in_by([name], not_through=family)
+        return family | libraries
+
+    def limit(self, package: Distribution, need: Requirement) -> Limit:
+        name = needs.project(need)
+        is_met = name in self.installed and needs.allows(need, self.installed[name].version)
+        return Limit(package, name, need.specifier, is_met)
+
+    def brought_in_by(self, names: Iterable[str], not_through: Collection[str] = ()) -> set[str]:
+        followed = self.installed.keys() - set(not_through)
+        everything = needs.closure(
+            names, lambda name: self.installed[name].requirements() if name in followed else (), self.machine
+        )
+        return {name for name, _need in everything if name in self.installed}

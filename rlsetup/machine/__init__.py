@@ -1,1 +1,0 @@
-"""The computer: its system, processor, GPUs and driver."""

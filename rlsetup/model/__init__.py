@@ -1,0 +1,1 @@
+"""The frozen types that the layers hand to each other."""

@@ -1,0 +1,221 @@
+"""One planning job: the machine, the environment, and the user's wishes in checked and settled form."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators.torch_builds import Build
+from rlsetup.model.machine import Gpu, Machine
+from rlsetup.model.plan import AvailableVersions, InstalledVersions, InstallOptions, Profile
+from rlsetup.model.versions import major_minor, parse
+from rlsetup.planning import pairs
+from rlsetup.planning.prediction import Prediction
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
+
+LEGACY_BUILDS = {"1.13.1": "cu116", "2.0.0": "cu118"}
+"""The legacy profile's releases of torch, best first, each with the variant that tutorials use."""
+
+_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+_LAST_LEGACY_PYTHON = (3, 10)
+_CUDA = re.compile(r"(?:cu(?:da)?)?([1-9][0-9])\.?([0-9])(?:\.[0-9]+)?")
+_TORCH = re.compile(r"v?([0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9]{1,3})?)(?:\+(cpu|cu[1-9][0-9]{2}))?")
+
+
+@dataclass(frozen=True)
+class PlanInputs:
+    machine: Machine
+    profile: Profile = "current"
+    torch: str | None = None
+    """A release such as `2.9.1`, or a series such as `2.9`."""
+    variant: str | None = None
+    nightly: bool = False
+    keepable: Mapping[str, str] = field(default_factory=dict, hash=False)
+    companions: tuple[str, ...] = ()
+    non_ascii_path: bool = False
+    sources: AvailableVersions | None = None
+    held: frozenset[str] = frozenset()
+    limits: tuple[tuple[str, SpecifierSet], ...] = ()
+    repair: bool = False
+    left_out: frozenset[str] = frozenset()
+    """The parts of the stack that this environment does without."""
+    former_torch: str = ""
+    """The installed build, unless the newest is wished."""
+
+    @cached_property
+    def gpus(self) -> tuple[Gpu, ...]:
+        """The GPUs to plan for, newest first. If all are hidden, all count: the variable won't be set for ever."""
+        counted = [gpu for gpu in self.machine.gpus if gpu.visible] or self.machine.gpus
+        return tuple(sorted(counted, key=lambda gpu: gpu.capability or (0, 0), reverse=True))
+
+    @cached_property
+    def offers(self) -> AvailableVersions:
+        return _Remembered(self.sources or Prediction(self.machine, self._guessed_builds()))
+
+    def offered(self, project: str, variant: str | None = None) -> list[str]:
+        """The project's final releases, newest first, as the sources spell them."""
+        everything = () if project in self.held else self.offers.versions(project, variant)
+        versions = (text for text in everything if _within(self.limits, project, text))
+        finals = (text for text in versions if any(parse(text).release) and not parse(text).is_prerelease)
+        return sorted(finals, key=Version, reverse=True)
+
+    def builds(self) -> tuple[Build, ...]:
+        return (*torch_builds.builds(self.machine.os), *self._guessed_builds())
+
+    def untagged_variant(self, torch: Version) -> str:
+        return torch_builds.untagged_variant(self.machine.os, self.machine.arch, torch)
+
+    def wants_release(self, build: Build) -> bool:
+        if self.profile == "legacy" and str(build.torch) not in LEGACY_BUILDS:
+            return False
+        return self.torch is None or _names(self.torch, build.torch)
+
+    def predicted(self) -> PlanInputs:
+        """The same job for an empty environment, going by the tables alone."""
+        return replace(self, sources=None, keepable={}, held=frozenset(), former_torch="")
+
+    def without_options(self) -> PlanInputs:
+        return PlanInputs(self.machine)
+
+    def on(self, *, python: str | None = None, driver: str | None = None) -> PlanInputs:
+        """The same job on this machine with another Python or driver."""
+        machine = replace(self.machine, python=python or self.machine.python, driver=driver or self.machine.driver)
+        return replace(self, machine=machine)
+
+    def _guessed_builds(self) -> tuple[Build, ...]:
+        """A wish for a release or a CUDA newer than the table is taken at its word."""
+        listed, newest = torch_builds.builds(self.machine.os), torch_builds.newest_torch()
+        major, minor, patch = (*Version(self.torch or "0.0").release, 0)[:3]
+        torch = max(newest, Version(f"{major}.{minor}.{patch}"))
+        variants = {build.variant for build in listed if build.torch == newest}
+        if self.variant and torch_builds.cuda_number(self.variant) > max(map(torch_builds.cuda_number, variants)):
+            variants.add(self.variant)
+        found = (torch_builds.find(self.machine.os, torch, variant) for variant in sorted(variants))
+        return tuple(build for build in found if build and not build.listed)
+
+
+def validate_options(machine: Machine, options: InstallOptions, situation: InstalledVersions) -> PlanInputs:
+    """Raises BadInput for wishes that are malformed or contradict each other."""
+    torch, tag = _parse_torch(options.torch)
+    variant = _parse_variant(options, tag)
+    left_out = _left_out(situation) if options.repair else frozenset()
+    implied = _implied_profile(machine, torch, options.nightly, situation.installed)
+    profile = options.profile or ("current" if "torchrl" in left_out else implied)
+    if profile == "legacy":
+        _check_legacy(torch, options.nightly)
+    asked_for = {*(_TORCH_FAMILY if variant else ()), *(pairs.NIGHTLY if options.nightly else ())}
+    held = frozenset(situation.held) - asked_for
+    keepable = {
+        name: version
+        for name, version in situation.installed.items()
+        if name in held or not (options.upgrade or name in situation.unfit)
+    }
+    return PlanInputs(
+        machine=machine,
+        profile=profile,
+        torch=torch,
+        variant=variant,
+        nightly=options.nightly or (profile == "current" and not torch and _has_recent_nightlies(keepable)),
+        keepable=keepable,
+        companions=tuple(sorted(situation.companions)),
+        non_ascii_path=situation.non_ascii_path and machine.os == "windows",
+        sources=situation.offers,
+        held=held,
+        limits=tuple(situation.limits),
+        repair=options.repair,
+        left_out=left_out,
+        former_torch="" if options.upgrade else situation.installed.get("torch", ""),
+    )
+
+
+def _left_out(situation: InstalledVersions) -> frozenset[str]:
+    there = {name.removesuffix("-nightly") for name in (*situation.installed, *situation.unfit)}
+    return frozenset({"torchrl", "mujoco", "gymnasium", "gym", "glfw"} - there)
+
+
+def _within(limits: Collection[tuple[str, SpecifierSet]], project: str, version: str) -> bool:
+    return all(limit.contains(version, prereleases=True) for name, limit in limits if name == project)
+
+
+class _Remembered:
+    """Offers that put each question to the sources once."""
+
+    def __init__(self, offers: AvailableVersions) -> None:
+        self._offers = offers
+        self._answers: dict[tuple[str, str | None], Collection[str]] = {}
+
+    def versions(self, project: str, variant: str | None = None) -> Collection[str]:
+        if (project, variant) not in self._answers:
+            self._answers[project, variant] = self._offers.versions(project, variant)
+        return self._answers[project, variant]
+
+    def size(self, project: str, version: str) -> int | None:
+        return self._offers.size(project, version)
+
+    def torch_index_error(self) -> str | None:
+        return self._offers.torch_index_error()
+
+
+def _names(wish: str, torch: Version) -> bool:
+    wanted = Version(wish).release
+    return torch.release[: len(wanted)] == wanted
+
+
+def _parse_torch(text: str | None) -> tuple[str | None, str | None]:
+    if text is None:
+        return None, None
+    if not (match := _TORCH.fullmatch(text.strip().lower())):
+        raise BadInput(_("--torch takes a version such as 2.14.1 or 2.14, not '{text}'.").format(text=text))
+    return match[1], match[2]
+
+
+def _parse_variant(options: InstallOptions, tag: str | None) -> str | None:
+    named = {"--cpu": "cpu" if options.cpu else None, f"--torch {options.torch}": tag}
+    if options.cuda is not None:
+        if not (match := _CUDA.fullmatch(options.cuda.strip().lower())):
+            raise BadInput(_("--cuda takes a version such as 12.6, not '{text}'.").format(text=options.cuda))
+        named[f"--cuda {options.cuda}"] = f"cu{match[1]}{match[2]}"
+    flags = {variant: flag for flag, variant in named.items() if variant}
+    if len(flags) > 1:
+        raise _contradiction(*list(flags.values())[:2])
+    return next(iter(flags), None)
+
+
+def _implied_profile(machine: Machine, torch: str | None, nightly: bool, installed: Mapping[str, str]) -> Profile:
+    if nightly or (torch and not _is_legacy_torch(torch)):
+        return "current"
+    if torch and major_minor(torch) < (2, 0):
+        return "legacy"  # No TorchRL that knows Gymnasium goes with it.
+    if "torchrl" in installed:
+        return "legacy" if major_minor(installed["torchrl"]) == (0, 0) else "current"
+    old_torch = str(parse(installed.get("torch", ""))) in LEGACY_BUILDS
+    old_gym = "gym" in installed and "gymnasium" not in installed
+    return "legacy" if old_torch and old_gym and major_minor(machine.python) <= _LAST_LEGACY_PYTHON else "current"
+
+
+def _is_legacy_torch(wish: str) -> bool:
+    return any(_names(wish, Version(release)) for release in LEGACY_BUILDS)
+
+
+def _check_legacy(torch: str | None, nightly: bool) -> None:
+    hint = _("The legacy profile is torch 1.13.1 or 2.0.0, with TorchRL 0.0.5.")
+    if nightly:
+        raise _contradiction("--profile legacy", "--nightly", hint)
+    if torch and not _is_legacy_torch(torch):
+        raise _contradiction("--profile legacy", f"--torch {torch}", hint)
+
+
+def _has_recent_nightlies(installed: Mapping[str, str]) -> bool:
+    dated = all(major_minor(installed.get(name, "")) >= (2026,) for name in pairs.NIGHTLY.values())
+    return dated and not any(name in installed for name in pairs.NIGHTLY)
+
+
+def _contradiction(first: str, second: str, hint: str = "") -> BadInput:
+    return BadInput(_("{first} and {second} contradict each other.").format(first=first, second=second), hint)

@@ -1,0 +1,131 @@
+"""Find the best torch that suits a request and can really be had, together with the packages that must match it."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators.torch_builds import Build
+from rlsetup.model.versions import parse
+from rlsetup.planning import pairs, partners, prediction, ranking
+from rlsetup.planning.inputs import PlanInputs
+from rlsetup.planning.partners import Pair, TorchRLSelector
+from rlsetup.planning.ranking import Rank
+
+
+@dataclass(frozen=True)
+class Choice:
+    build: Build
+    version_string: str
+    """torch's version as its source or the environment has it, which on PyPI is without the variant."""
+    pair: Pair
+    companions: Mapping[str, str]
+    kept: bool = False
+
+    @property
+    def extension_loads(self) -> bool | None:
+        return self.pair.loads_with(str(self.build.torch))
+
+
+def predict(request: PlanInputs, on_gpu: bool) -> Choice | None:
+    """The best choice for an empty environment, going by the tables alone."""
+    return _predict(request.predicted(), on_gpu)
+
+
+@functools.lru_cache(maxsize=256)
+def _predict(request: PlanInputs, on_gpu: bool) -> Choice | None:
+    return Search(request, on_gpu).best()
+
+
+class Search:
+    """With `on_gpu`, only a build that runs on one of the GPUs will do."""
+
+    def __init__(self, request: PlanInputs, on_gpu: bool) -> None:
+        self._request = request
+        self._on_gpu = on_gpu
+        self._selector = TorchRLSelector(request)
+
+    def installed(self) -> Choice | None:
+        """The environment's own torch, if it works here and is what the user wishes."""
+        version_string = self._request.keepable.get("torch", "")
+        build = self._build(version_string)
+        held = build and "torch" in self._request.held and self._request.wants_release(build)
+        if not (build and (held or (self._suits(build) and self._may_stay(build)))):
+            return None
+        pair = self._selector.pair_for(build, torch_stays=True)
+        companions = partners.companions_for(self._request, build, torch_stays=True)
+        return Choice(build, version_string, pair, companions, kept=True) if pair and companions is not None else None
+
+    def best(self) -> Choice | None:
+        """Reads the index's folders in the order of their promise, and stops when no other can do better."""
+        best: Choice | None = None
+        for variant, promise in self._promises():
+            if best and self._rank(best.build, best.pair) >= promise:
+                break
+            found = filter(None, [best, self._best_in(variant)])
+            best = max(found, key=lambda choice: self._rank(choice.build, choice.pair), default=None)
+        return best
+
+    def _may_stay(self, build: Build) -> bool:
+        request = self._request
+        if request.variant not in (None, build.variant):
+            return False
+        # A CUDA build reaches for the fastest GPU, whether or not it has kernels for it.
+        if not self._on_gpu:
+            return not (build.cuda and request.gpus)
+        fresh = predict(request, on_gpu=True)
+        return fresh is None or ranking.served(request, fresh.build)[0] in ranking.served(request, build)
+
+    def _promises(self) -> list[tuple[str, Rank]]:
+        """Each folder worth reading, with the rank of the best that the table expects in it."""
+        request = self._request
+        expected = TorchRLSelector(request.predicted())
+        promises: dict[str, Rank] = {}
+        for build in request.builds():
+            if self._suits(build) and (self._on_gpu or build.variant == (request.variant or "cpu")):
+                # A folder that should have nothing for this Python is read last: it may have gained a wheel since.
+                pair = expected.pair_for(build) if prediction.has_wheel(build, request.machine) else None
+                rank = self._rank(build, pair) if pair else ()
+                promises[build.variant] = max(rank, promises.get(build.variant, ()))
+        return sorted(promises.items(), key=lambda promise: promise[1], reverse=True)
+
+    def _best_in(self, variant: str) -> Choice | None:
+        """Of that folder and the ordinary sources. Between equals, a tagged wheel beats PyPI's untagged twin."""
+        candidates = []
+        for version_string in self._request.offered("torch", variant):
+            build = self._build(version_string)
+            suits = build and (build.cuda or build.variant == "cpu") and self._suits(build)
+            if build and suits and (pair := self._selector.pair_for(build)):
+                candidates.append((build, pair, version_string))
+        for build, pair, version_string in sorted(candidates, key=lambda found: self._rank(*found[:2]), reverse=True):
+            if (companions := partners.companions_for(self._request, build)) is not None:
+                return Choice(build, version_string, pair, companions)
+        return None
+
+    def _build(self, version_string: str) -> Build | None:
+        torch = parse(version_string)
+        variant = version_string.partition("+")[2] or self._request.untagged_variant(torch)
+        return torch_builds.find(self._request.machine.os, torch, variant)
+
+    def _suits(self, build: Build) -> bool:
+        request = self._request
+        if not request.wants_release(build) or pairs.known_bad(request.machine.os, "torch", str(build.torch)):
+            return False
+        # With --cpu a CUDA build remains the last resort, since it runs on the CPU as well.
+        if request.variant not in (None, "cpu", build.variant):
+            return False
+        return not self._on_gpu or bool(ranking.served(request, build))
+
+    def _rank(self, build: Build, pair: Pair) -> Rank:
+        request, torch = self._request, str(build.torch)
+        # If only the variant is wrong, the release stays, and with it the TorchRL that was made for it.
+        torchrl, former = request.keepable.get("torchrl"), request.former_torch
+        same_release = build.torch == parse(former) and ("torch" in request.keepable or str(build) != former)
+        return (
+            ranking.device_rank(request, build, self._on_gpu),
+            pair.loads_with(torch) is not False,
+            bool(same_release and (pair == partners.NO_TORCHRL or (torchrl and pairs.extension_loads(torchrl, torch)))),
+            ranking.release_rank(request, build),
+        )

@@ -1,1 +1,0 @@
-"""The PPO project that `rlsetup new` hands to the user."""

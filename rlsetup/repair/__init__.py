@@ -1,1 +1,0 @@
-"""Turn findings into repairs, and carry them out inside a change that can be taken back."""

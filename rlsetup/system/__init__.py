@@ -1,0 +1,1 @@
+"""Processes, text, paths and translation. Nothing here knows about reinforcement learning."""

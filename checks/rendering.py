@@ -1,4 +1,4 @@
-"""Probes that render four balls of known colours and hand over the pixels. rlsetup/diagnosis/frames.py reads them."""
+"""Probes that render four balls of known colours and hand over the pixels. rlsetup judges them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Bring the Chinese catalogues in step with the source: `python -m scripts.messages [AREA...]`.
+"""Bring the Chinese catalogue in step with the source: `python -m scripts.messages`.
 
 New messages are added with an empty translation, and those that the source no longer has are dropped.
 """
@@ -6,26 +6,23 @@ New messages are added with an empty translation, and those that the source no l
 from __future__ import annotations
 
 import ast
-import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import polib
 
-from rlsetup.system.language import CATALOGUES
+from rlsetup.known_issues import catalogue
+from rlsetup.system.language import CHINESE
 
-SOURCE = CATALOGUES.parents[1]
 _HEADER = {"Project-Id-Version": "rlsetup", "Language": "zh_CN", "Content-Type": "text/plain; charset=UTF-8"}
 
 
-def area_of(path: Path) -> str:
-    """Each package has a catalogue, and the top-level modules share one."""
-    parts = path.relative_to(SOURCE).parts
-    return parts[0] if len(parts) > 1 else "core"
+def messages() -> list[str]:
+    in_code = (message for path in sorted(CHINESE.parents[1].rglob("*.py")) for message in _marked_in(path))
+    return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues()))))
 
 
-def messages_in(path: Path) -> Iterator[str]:
+def _marked_in(path: Path) -> Iterator[str]:
     calls = (node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call))
     for call in sorted(calls, key=lambda node: (node.lineno, node.col_offset)):
         match call:
@@ -35,25 +32,19 @@ def messages_in(path: Path) -> Iterator[str]:
                 raise ValueError(f"{path}:{call.lineno}: an f-string can't be translated")
 
 
-def messages_by_area() -> dict[str, list[str]]:
-    found: dict[str, dict[str, None]] = defaultdict(dict)
-    for path in sorted(SOURCE.rglob("*.py")):
-        found[area_of(path)].update(dict.fromkeys(messages_in(path)))
-    return {area: list(messages) for area, messages in found.items() if messages}
+def _of_known_issues() -> Iterator[str]:
+    for issue in catalogue.by_id().values():
+        yield from (issue.title, issue.cause, issue.remedy, issue.avoid, *(one.note for one in issue.signatures))
 
 
-def main(areas: list[str]) -> None:
-    catalogues = [polib.pofile(str(path)) for path in sorted(CATALOGUES.glob("*.po"))]
-    known = {entry.msgid: entry.msgstr for catalogue in catalogues for entry in catalogue.translated_entries()}
-    for area, messages in messages_by_area().items():
-        if area in areas or not areas:
-            catalogue = polib.POFile(wrapwidth=0)
-            catalogue.metadata = _HEADER
-            catalogue.extend(polib.POEntry(msgid=message, msgstr=known.get(message, "")) for message in messages)
-            (CATALOGUES / f"{area}.po").write_bytes(str(catalogue).encode())
-            if missing := len(catalogue.untranslated_entries()):
-                print(f"{area}.po: {missing} to translate")
+def main() -> None:
+    known = {entry.msgid: entry.msgstr for entry in polib.pofile(str(CHINESE)).translated_entries()}
+    updated = polib.POFile(wrapwidth=0)
+    updated.metadata = _HEADER
+    updated.extend(polib.POEntry(msgid=message, msgstr=known.get(message, "")) for message in messages())
+    CHINESE.write_bytes(str(updated).encode())
+    print(f"{len(updated.untranslated_entries())} to translate")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

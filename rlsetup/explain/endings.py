@@ -14,7 +14,7 @@ _INTERRUPTS = (-signal.SIGINT, 128 + signal.SIGINT, 0xC000013A)
 _SIGKILL = 9
 _TOLD_TO_STOP = (-1, -13, -15, 0xFFFFFFFF)  # SIGHUP, SIGPIPE, SIGTERM, and sys.exit(-1) on Windows
 # Source: the NTSTATUS values in Microsoft's [MS-ERREF].
-_KIND_OF_STATUS = {
+_ISSUE_OF_STATUS = {
     0xC0000135: "dll-missing",
     0xC0000139: "dll-wrong-version",
     0xC0000142: "dll-init-failed",
@@ -52,5 +52,5 @@ def with_status(explanation: Explanation, status: int) -> Explanation:
     if not crashed or explanation.found_a_problem:
         return explanation
     killed = (_("It was killed from outside, most often for this reason."),) if status == -_SIGKILL else ()
-    crash = Match(catalogue.get(_KIND_OF_STATUS.get(status, "native-crash")), details=killed)
+    crash = Match(catalogue.get(_ISSUE_OF_STATUS.get(status, "native-crash")), details=killed)
     return replace(explanation, matches=(crash, *explanation.matches), unexplained="")

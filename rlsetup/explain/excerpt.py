@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import codecs
 import functools
+import re
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from rlsetup.known_issues.catalogue import KINDS
+from rlsetup.known_issues import catalogue
 from rlsetup.known_issues.phrases import phrase, squeeze
 from rlsetup.system import redaction, textfiles
 
@@ -18,6 +19,8 @@ _BLOCK = 16_384
 _ENDING_BLOCKS = 16
 _MOST_EXCERPTS = 32
 _OVERLAP = 512
+_NOT_PLAIN = re.compile(rb"[^\x01-\x7f]")
+_SAMPLE = 512
 _GAP = "\n[...]\n"
 
 
@@ -48,7 +51,9 @@ class MultiSearch:
 
 
 def for_the_catalogue() -> MultiSearch:
-    sources = (source for kind in KINDS for signature in kind.signatures for source in signature.phrases)
+    sources = (
+        source for issue in catalogue.by_id().values() for signature in issue.signatures for source in signature.phrases
+    )
     return MultiSearch(anchor for source in sources for anchor in phrase(source).anchors)
 
 
@@ -81,8 +86,10 @@ class LogExcerpt:
         return "".join((*self._kept, _GAP if self._skipped else "", self._before, *self._ending, self._pending))
 
     def _decode(self, data: bytes) -> str:
-        if self._encoding == "ascii" and data:  # A log may run for megabytes before its first other character.
-            self._encoding = textfiles.encoding_of(data)
+        # A log may run for megabytes before the first line that tells its encoding.
+        if self._encoding == "ascii" and (other := _NOT_PLAIN.search(data)):
+            line = data.rfind(b"\n", 0, other.start()) + 1
+            self._encoding = textfiles.encoding_of(data[line : other.start() + _SAMPLE])
             self._decoder = codecs.getincrementaldecoder(self._encoding)(errors="replace")
         return self._decoder.decode(data)
 

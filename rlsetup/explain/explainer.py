@@ -26,7 +26,7 @@ def explain(text: str) -> Explanation:
 
 
 def _matches(suspects: list[matching.Suspect], log: Log) -> Iterator[Match]:
-    shown = {suspect.hit.kind.id for suspect in suspects}
+    shown = {suspect.hit.issue.id for suspect in suspects}
     for suspect in suspects:
         yield _match(suspect, log)
         for rival in suspect.hit.signature.rivals:
@@ -38,7 +38,7 @@ def _matches(suspects: list[matching.Suspect], log: Log) -> Iterator[Match]:
 def _match(suspect: matching.Suspect, log: Log) -> Match:
     hit = suspect.hit
     match = Match(
-        hit.kind,
+        hit.issue,
         evidence=log.quote(hit.span),
         place=tracebacks.users_line(log, suspect.leading.span[0]),
         details=(_(hit.signature.note),) if hit.signature.note else (),

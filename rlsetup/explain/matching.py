@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rlsetup.explain import excerpt
 from rlsetup.explain.log import Log, Span
-from rlsetup.known_issues.catalogue import KINDS
+from rlsetup.known_issues import catalogue
 from rlsetup.known_issues.model import KnownIssue, Signature
 from rlsetup.known_issues.phrases import phrase
 
@@ -22,7 +22,7 @@ _MORE_THAN_A_FRAGMENT = "Traceback (most recent|{site|dist}-packages|while impor
 
 @dataclass(frozen=True)
 class Hit:
-    kind: KnownIssue
+    issue: KnownIssue
     signature: Signature
     span: Span
     command: int
@@ -38,12 +38,12 @@ def hits_in(log: Log) -> Iterator[Hit]:
     """In the catalogue's order, which within a kind is from the most specific signature to the least."""
     present = excerpt.for_the_catalogue().take(log.squeezed)
     anywhere = functools.cache(lambda condition: phrase(condition).is_in(log.squeezed))
-    for kind in KINDS:
-        for signature in kind.signatures:
+    for issue in catalogue.by_id().values():
+        for signature in issue.signatures:
             for span in _appearances(signature, log, present):
                 if _conditions_hold(signature, log, span, anywhere):
                     warning = signature.strength == "warning" or log.is_warning(span[0])
-                    yield Hit(kind, signature, span, log.command_at(span[0]), warning)
+                    yield Hit(issue, signature, span, log.command_at(span[0]), warning)
 
 
 def _appearances(signature: Signature, log: Log, present: set[bytes]) -> Iterator[Span]:
@@ -95,10 +95,10 @@ class Suspect:
 
 
 def ranked(hits: Iterable[Hit]) -> list[Suspect]:
-    by_kind: dict[str, list[Hit]] = {}
+    by_issue: dict[str, list[Hit]] = {}
     for hit in hits:
-        by_kind.setdefault(hit.kind.id, []).append(hit)
-    suspects = [Suspect(min(own, key=_vagueness), min(own, key=_rank)) for own in by_kind.values()]
+        by_issue.setdefault(hit.issue.id, []).append(hit)
+    suspects = [Suspect(min(own, key=_vagueness), min(own, key=_rank)) for own in by_issue.values()]
     causes = sorted(_without_symptoms(suspects), key=lambda suspect: suspect.rank)
     return [suspect for place, suspect in enumerate(causes) if not _is_outdone(suspect, causes[:place])]
 
@@ -123,7 +123,7 @@ def _without_symptoms(suspects: list[Suspect]) -> list[Suspect]:
 
 
 def _explains(cause: Suspect, symptom: Suspect) -> bool:
-    return symptom.hit.kind.id in cause.hit.kind.leads_to and (symptom.hit.weak or not cause.hit.weak)
+    return symptom.hit.issue.id in cause.hit.issue.leads_to and (symptom.hit.weak or not cause.hit.weak)
 
 
 def _is_outdone(suspect: Suspect, likelier: list[Suspect]) -> bool:

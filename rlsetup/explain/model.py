@@ -23,7 +23,7 @@ class SourceLine:
 class Match:
     """One kind, made specific to one log or script."""
 
-    kind: KnownIssue
+    issue: KnownIssue
     evidence: str = ""
     place: SourceLine | None = None
     details: tuple[str, ...] = ()
@@ -38,11 +38,11 @@ class Match:
 
     @property
     def cause(self) -> str:
-        return " ".join((*self.details, _(self.kind.cause)))
+        return " ".join((*self.details, _(self.issue.cause)))
 
     @property
     def fix(self) -> str:
-        return " ".join((*self.steps, _(self.kind.remedy)))
+        return " ".join((*self.steps, _(self.issue.remedy)))
 
 
 @dataclass(frozen=True)

@@ -73,11 +73,11 @@ _PACKAGE_OF_MODULE = {
 
 
 def add(match: Match, clues: Clues) -> Match:
-    for pattern, sentence in _FACTS.get(match.kind.id, ()):
+    for pattern, sentence in _FACTS.get(match.issue.id, ()):
         if found := clues.in_message(pattern) or clues.in_log(pattern):
             match = replace(match, details=(_(sentence).format(**found.groupdict()), *match.details))
             break
-    tailor = _TAILORS.get(match.kind.id)
+    tailor = _TAILORS.get(match.issue.id)
     return tailor(match, clues) if tailor else match
 
 

@@ -1,47 +1,63 @@
-"""Every kind of failure, by group and by id."""
+"""Every known issue: the general ones from the TOML files here, and a library's or vendor's from its `issues.toml`."""
 
 from __future__ import annotations
 
-from rlsetup.known_issues import (
-    crashes,
-    custom_envs,
-    damage,
-    dlls,
-    downloads,
-    environment,
-    gpu,
-    gym,
-    imports,
-    installing,
-    networks,
-    physics,
-    processes,
-    rendering,
-    shells,
-    silent,
-    tensors,
-    training,
-    versions,
+import functools
+import string
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from rlsetup.known_issues import renames
+from rlsetup.known_issues.model import Example, KnownIssue, Signature
+
+_HERE = Path(__file__).parent
+_RL = (
+    "gymnasium|packages/gym/|/gym/{envs|core|wrappers|utils|spaces|vector}|gym.make|import gym"
+    "|mujoco|torchrl|stable_baselines|dm_control|rllib|tianshou|pettingzoo"
+    "|env.step(|env.reset(|envs.step(|envs.reset(|GymEnv|VectorEnv|VecEnv|ParallelEnv"
 )
-from rlsetup.known_issues.model import KnownIssue
-
-GROUPS: dict[str, tuple[KnownIssue, ...]] = {
-    "Python and its environment": (*imports.KINDS, *shells.KINDS, *environment.KINDS),
-    "Installing": (*downloads.KINDS, *installing.KINDS),
-    "GPU and driver": gpu.KINDS,
-    "DLLs, crashes and damaged files": (*dlls.KINDS, *crashes.KINDS, *damage.KINDS),
-    "Versions that don't fit together": versions.KINDS,
-    "MuJoCo and rendering": (*physics.KINDS, *rendering.KINDS),
-    "Gym and Gymnasium": (*gym.KINDS, *custom_envs.KINDS),
-    "Training code": (*training.KINDS, *tensors.KINDS, *networks.KINDS),
-    "Workers, memory and tools": processes.KINDS,
-    "Silent bugs and harmless warnings": silent.KINDS,
+_PACKAGE = (
+    "{torch|pytorch|torchrl|tensordict|torchvision|torchaudio|mujoco|gymnasium|gym|glfw"
+    "|stable_baselines3|stable-baselines3|dm_control|dm-control}"
+)
+# What `$NAME` stands for in a signature. These tell this stack's logs from others that share a few words.
+_CONTEXTS = {
+    "RL": _RL,
+    "PACKAGE": _PACKAGE,
+    "STACK": f"{_RL}|torch|tensordict|glfw",
+    "INSTALLER": "pip install|pip3 install|pip/_vendor|pip._vendor|pip/_internal|Could not install packages"
+    "|Looking in indexes|Installing collected packages|uv pip|uv sync|uv add|uv run|conda install|conda create"
+    f"|conda env|.whl|Collecting {_PACKAGE}|/simple/|Could not find a version",
+    "TORCHRL_NAME": "{" + "|".join(f"{old}|{new.name}" for old, new in renames.TORCHRL.items()) + "}",
+    "BUILD_FAILED": "{Failed building wheel for|Could not build wheels for|Failed to build|Failed to build '}",
 }
-KINDS: tuple[KnownIssue, ...] = tuple(kind for group in GROUPS.values() for kind in group)
 
-_BY_ID = {kind.id: kind for kind in KINDS}
+
+@functools.cache
+def groups() -> dict[str, list[KnownIssue]]:
+    """Where two issues match the same words, the earlier wins, so the general ones come last."""
+    files = [*sorted(_HERE.parent.glob("*/*/issues.toml")), *sorted(_HERE.glob("*.toml"))]
+    tables = (tomli.loads(file.read_text("utf-8")) for file in files)
+    return {table.pop("group"): [_issue(id, **fields) for id, fields in table.items()] for table in tables}
+
+
+@functools.cache
+def by_id() -> dict[str, KnownIssue]:
+    return {issue.id: issue for group in groups().values() for issue in group}
 
 
 def get(id: str) -> KnownIssue:
-    """The kind with this id; raises KeyError if there is none."""
-    return _BY_ID[id]
+    return by_id()[id]
+
+
+def _issue(id: str, signatures: Any = (), example: Any = None, leads_to: Any = (), **texts: str) -> KnownIssue:
+    parsed = tuple(Signature(**{key: _expanded(value) for key, value in one.items()}) for one in signatures)
+    return KnownIssue(id, **texts, signatures=parsed, example=example and Example(**example), leads_to=tuple(leads_to))
+
+
+def _expanded(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_expanded, value))
+    return string.Template(value).safe_substitute(_CONTEXTS) if isinstance(value, str) else value

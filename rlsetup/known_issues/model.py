@@ -1,9 +1,11 @@
-"""What is known about one kind of failure."""
+"""What is known about one kind of failure. The fields are the keys of the catalogue's TOML files."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import Literal
+
+from rlsetup.known_issues.phrases import phrase, squeeze
 
 Strength = Literal["sure", "weak", "warning", "harmless"]
 """`weak` counts only where the log holds nothing sure; a `warning` didn't stop the program."""
@@ -11,7 +13,7 @@ Strength = Literal["sure", "weak", "warning", "harmless"]
 
 @dataclass(frozen=True)
 class Signature:
-    """How a kind shows in a log.
+    """How a known issue shows in a log.
 
     Every text here is a phrase: `{a|b}` is either wording, `*` a short gap, and `#` a number or a version. Case,
     spaces, line breaks, the style of quotes and the direction of slashes don't count. In a condition, `|` needs no
@@ -33,9 +35,9 @@ class Signature:
     """Must not be in the same traceback."""
     strength: Strength = "sure"
     note: str = ""
-    """What this wording adds to the kind's cause."""
+    """What this wording adds to the issue's cause."""
     rivals: tuple[str, ...] = ()
-    """Ids of less likely kinds that look the same in a log."""
+    """Ids of less likely issues that look the same in a log."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Example:
 
 @dataclass(frozen=True)
 class KnownIssue:
-    """The one definition that `doctor`, `fix`, `explain` and the docs share. Texts are marked with `N_`."""
+    """The one definition that `doctor`, `fix`, `explain` and the docs share."""
 
     id: str
     title: str
@@ -59,20 +61,10 @@ class KnownIssue:
     signatures: tuple[Signature, ...] = ()
     example: Example | None = None
     leads_to: tuple[str, ...] = ()
-    """Ids of kinds that are only symptoms where a log shows this one too."""
+    """Ids of issues that are only symptoms where a log shows this one too."""
 
-
-def shows(
-    *phrases: str,
-    on: str = "",
-    near: str = "",
-    given: str = "",
-    or_alone: bool = False,
-    whole_word: bool = False,
-    unless: str = "",
-    strength: Strength = "sure",
-    note: str = "",
-    rivals: tuple[str, ...] = (),
-) -> Signature:
-    """A signature that any one of `phrases` meets."""
-    return Signature(phrases, on, near, given, or_alone, whole_word, unless, strength, note, rivals)
+    def is_mentioned_in(self, text: str) -> bool:
+        """For text that is known to be about this stack, so that only the signatures' own phrases count."""
+        squeezed = squeeze(text)
+        sources = (source for one in self.signatures if not (one.given or one.on) for source in one.phrases)
+        return any(phrase(source).is_in(squeezed) for source in sources)

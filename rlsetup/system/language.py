@@ -1,4 +1,4 @@
-"""English or Simplified Chinese, through gettext catalogues: one .po file for each package."""
+"""English or Simplified Chinese, through a gettext catalogue."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-CATALOGUES = Path(__file__).parents[1] / "locale" / "zh_CN"
+CHINESE = Path(__file__).parents[1] / "locale" / "zh_CN.po"
 _VARIABLES = ("RLSETUP_LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 _chinese = False
@@ -43,5 +43,4 @@ def _system_language() -> str:
 def _translations() -> dict[str, str]:
     import polib
 
-    catalogues = (polib.pofile(str(path), encoding="utf-8") for path in sorted(CATALOGUES.glob("*.po")))
-    return {entry.msgid: entry.msgstr for catalogue in catalogues for entry in catalogue.translated_entries()}
+    return {entry.msgid: entry.msgstr for entry in polib.pofile(str(CHINESE), encoding="utf-8").translated_entries()}

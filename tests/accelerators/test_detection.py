@@ -11,10 +11,11 @@ pytestmark = pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="the re
 _DETECT = """
 import json, sys
 sys.path[0] = {checkout!r}
-from rlsetup.machine import adapters, detection, driver, files
+from rlsetup.accelerators import adapters, detection, machine_files
+from rlsetup.accelerators.cuda import driver
 driver.DEADLINE_SECONDS = {deadline}
 adapters.find = tuple  # Whatever cards this computer really has are not the subject.
-print(json.dumps(files.to_json(detection.detect(None))))
+print(json.dumps(machine_files.to_json(detection.detect(None))))
 """
 
 

@@ -35,7 +35,8 @@ NAMES = {
 _READ_REGISTRY = r"""
 import sys, winreg
 sys.path[0] = {checkout!r}
-from rlsetup.machine import adapters, registry
+from rlsetup.accelerators import adapters
+from rlsetup.system import registry
 
 root, display = r"Software\rlsetup-test-adapters", "{{4d36e968-e325-11ce-bfc1-08002be10318}}"
 keys = {{

@@ -14,7 +14,7 @@ from tests.lab import cache, wine
 _FIND_ON_WINDOWS = r"""
 import os, sys, winreg
 sys.path[0] = {checkout!r}
-from rlsetup.target import pythons
+from rlsetup.environment import pythons
 
 os.environ["PATH"] = {path!r}
 # A private stand-in for both hives, which no other program reads.

@@ -33,7 +33,7 @@ def test_a_damaged_file_is_named(target, content, words):
     file.unlink() if content is None else overwrite(file, content)
     finding = failed(target, "demo")
     assert (finding.id, finding.evidence) == ("package-damaged", (f"{file}: {words}",))
-    assert finding.remedy == Reinstall(("demo",))
+    assert finding.remedy == Reinstall(("demo",), revert=(file,) if content else ())
 
 
 def test_only_packages_that_the_import_went_through_are_compared(target):

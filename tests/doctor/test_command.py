@@ -8,7 +8,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from rlsetup.diagnosis import results, static
+from rlsetup.doctor import probe_runner, static_facts
 
 from rlsetup.doctor import python, stack
 from rlsetup.doctor.steps import Step
@@ -100,13 +100,13 @@ def test_the_steps_after_a_crash_still_run(native):
     environment = native.venv()
     fake(environment, "numpy", CRASH)
     fake(environment, "glfw", "__version__ = '9'\ndef get_version(): return 3, 4")
-    runner = results.ProbeRunner(interpreter.describe(location.Location(environment.python)), native.folder)
+    runner = probe_runner.ProbeRunner(interpreter.describe(location.Location(environment.python)), native.folder)
     endings = {step: result.ending for step, result in runner.run([Step.NUMPY, Step.MUJOCO, Step.GLFW]).items()}
     assert endings == {Step.NUMPY: "crashed", Step.GLFW: "passed"}
 
 
 def test_a_child_that_says_nothing_is_a_crash_of_its_first_step():
-    ((step, result),) = results.read_results(
+    ((step, result),) = probe_runner.read_results(
         child.Report((), process.Outcome(None, stderr="gone")), [Step.TORCH, Step.CPU]
     )
     assert (step, result.ending, result.stderr) == (Step.TORCH, "crashed", "gone")
@@ -193,7 +193,7 @@ def test_the_survey_reads_what_earlier_installs_left(native):
     (environment.root / "conda-meta" / "pytorch-2.5.1-py3.11_cuda12.4_0.json").touch()
     lock = pylock_file.render([], [], facts.LAPTOP, Plan("3.11", "cu126", {}, ()))
     (environment.root / pylock_file.FILENAME).write_bytes(lock)
-    around = static.take(interpreter.describe(location.Location(environment.python)), native.folder)
+    around = static_facts.take(interpreter.describe(location.Location(environment.python)), native.folder)
     assert (around.torch_variant, around.installed_variant) == ("cpu", "cu126")
     assert around.conda_versions == {"torch": "2.5.1"}
 
@@ -214,6 +214,6 @@ def test_corrupt_metadata_is_judged_without_a_crash(bare, content, requirement, 
         folder.mkdir(exist_ok=True)
         declared = f"Requires-Dist: torch{requirement}\nRequires-Dist: tensordict===x\n".encode(errors="replace")
         (folder / chance.choice(["METADATA", "INSTALLER", "RECORD"])).write_bytes(declared + content)
-    around = static.take(bare, bare.prefix)
+    around = static_facts.take(bare, bare.prefix)
     failing = facts.facts({chance.choice(list(Step)): facts.raised("ValueError: odd")})
     assert python.judge(around) and stack.judge(Facts(around, failing.machine, failing.results))

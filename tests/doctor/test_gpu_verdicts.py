@@ -67,7 +67,7 @@ def test_a_cuda_build_that_something_replaced():
     assert "cu126" in words(only_problem(facts(CPU_BUILD, installed_variant="cu126"), "cuda-build-replaced"))
 
 
-@pytest.mark.parametrize("trials", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
+@pytest.mark.parametrize("results", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
 def test_without_a_gpu_any_build_is_healthy_on_the_cpu(results):
     assert not problems(facts(results, machine=NO_GPU))
 
@@ -84,7 +84,7 @@ def test_a_failed_query_is_unknown_and_never_no_gpu():
     assert [found.id for found in problems(facts(NO_DRIVER, machine=machine))][-1] == "gpu-not-visible"
 
 
-@pytest.mark.parametrize("trials", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
+@pytest.mark.parametrize("results", [CPU_BUILD, NO_DRIVER], ids=["cpu-build", "cuda-build"])
 def test_a_gpu_with_no_driver_is_one_failure(results):
     machine = replace(LAPTOP, driver_state="no-driver", driver=None)
     assert "nvidia.com" in only_problem(facts(results, machine=machine), "gpu-not-visible").fix

@@ -55,7 +55,7 @@ def test_a_healthy_line_names_backend_version_and_renderer():
 
 
 @pytest.mark.parametrize(
-    ("trial", "change", "says"),
+    ("result", "change", "says"),
     [
         (NO_CONTEXT, {}, "no graphics driver"),
         (NO_CONTEXT, {"remote_desktop": True}, "Remote Desktop"),

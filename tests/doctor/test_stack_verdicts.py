@@ -173,7 +173,7 @@ def test_old_gym_fails_alone_and_warns_beside_gymnasium(version, id):
 
 
 @pytest.mark.parametrize(
-    ("trial", "id", "remedy"),
+    ("result", "id", "remedy"),
     [
         (raised("AttributeError: module 'numpy' has no attribute 'bool8'"), "gym-numpy2", Require(("numpy<2",))),
         (raised("AttributeError: module 'mujoco' has no attribute 'x'"), "mujoco-api-changed", Require(("mujoco<3",))),

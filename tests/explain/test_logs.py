@@ -7,7 +7,7 @@ import pytest
 
 from rlsetup.explain import explainer, reading
 from rlsetup.explain.model import SourceLine
-from rlsetup.known_issues.catalogue import KINDS
+from rlsetup.known_issues import catalogue
 from tests.lab.error_logs import FORMS, INDEX, in_form, samples, text_of
 
 
@@ -16,7 +16,7 @@ def explain(data):
 
 
 def first(explanation):
-    return explanation.matches[0].kind.id if explanation.matches else None
+    return explanation.matches[0].issue.id if explanation.matches else None
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -36,7 +36,7 @@ def test_each_sample_gets_its_cause(form):
 
 def test_every_kind_with_a_signature_has_a_sample():
     sampled = {id for id, _text in samples()} | {entry["kind"] for entry in INDEX} | {"harmless-warning"}
-    assert {kind.id for kind in KINDS if kind.signatures} <= sampled
+    assert {issue.id for issue in catalogue.by_id().values() if issue.signatures} <= sampled
 
 
 @pytest.mark.parametrize("name", ["05.txt", "17.txt", "20.txt", "24.txt", "40.txt"])
@@ -112,7 +112,7 @@ def test_a_gpu_that_no_build_supports_is_not_promised_one():
 def test_an_unknown_language_without_a_number_lists_the_causes():
     explanation = explainer.explain("ImportError: DLL load failed while importing _C: Tuntematon virhe.")
     assert explanation.undecided
-    assert [match.kind.id for match in explanation.matches][:3] == ["dll-missing", "vc-runtime-old", "dll-init-failed"]
+    assert [match.issue.id for match in explanation.matches][:3] == ["dll-missing", "vc-runtime-old", "dll-init-failed"]
     assert not explainer.explain(text_of("05.txt")).undecided
 
 
@@ -123,7 +123,7 @@ def test_a_symptom_is_not_listed_beside_its_cause():
 
 def test_a_warning_ranks_below_the_error_and_a_harmless_one_apart():
     explanation = explainer.explain(text_of("13.txt") + text_of("06.txt"))
-    assert [(match.kind.id, match.warning) for match in explanation.matches] == [
+    assert [(match.issue.id, match.warning) for match in explanation.matches] == [
         ("gym-step-api", False),
         ("loss-broadcast", True),
     ]

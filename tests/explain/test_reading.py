@@ -17,7 +17,7 @@ NOISE = "update 17  return 412.5  value loss 0.031\n"
 
 
 def ids(data):
-    return [match.kind.id for match in explainer.explain(reading.read_stream(io.BytesIO(data), "log")).matches]
+    return [match.issue.id for match in explainer.explain(reading.read_stream(io.BytesIO(data), "log")).matches]
 
 
 @pytest.mark.parametrize("offset", range(9))
@@ -56,7 +56,7 @@ def test_little_of_an_endless_line_is_kept(tmp_path):
     path.write_bytes(b"CUDA out of memory, " * 100 + b"x" * 5_000_000 + b"RuntimeError: Numpy is not available")
     text = reading.read_file(path)
     assert len(text) < 400_000
-    assert {match.kind.id for match in explainer.explain(text).matches} == {"cuda-out-of-memory", "numpy-abi"}
+    assert {match.issue.id for match in explainer.explain(text).matches} == {"cuda-out-of-memory", "numpy-abi"}
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_notebook_is_read_for_its_outputs(tmp_path):
     path = tmp_path / "week3.ipynb"
     cells = [{"source": ["# CUDA out of memory"]}, {"outputs": [{"traceback": text_of("38.txt").splitlines()}]}]
     path.write_text(json.dumps({"cells": cells}))
-    assert [match.kind.id for match in explainer.explain(reading.read_file(path)).matches] == ["torch-missing"]
+    assert [match.issue.id for match in explainer.explain(reading.read_file(path)).matches] == ["torch-missing"]
     path.write_text('{"cells": [3]}')
     with pytest.raises(BadInput, match="isn't a Jupyter notebook"):
         reading.read_file(path)

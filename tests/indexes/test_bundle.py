@@ -109,7 +109,7 @@ def test_rlsetups_own_wheel_is_whole_and_has_one_top_level_name(tmp_path):
     with zipfile.ZipFile(path) as wheel:
         names = wheel.namelist()
     assert {name.partition("/")[0] for name in names} == {"rlsetup", f"rlsetup-{__version__}.dist-info"}
-    assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN/sources.po"} <= set(names)
+    assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN.po"} <= set(names)
 
 
 def real_tool_wheels(machine):

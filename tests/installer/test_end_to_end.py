@@ -31,7 +31,7 @@ def installed(host, requirement):
 def test_the_wheel_adds_one_top_level_name(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.partition("/")[0] for name in names if ".dist-info" not in name} == {"rlsetup"}
-    assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN/core.po"} <= set(names)
+    assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN.po"} <= set(names)
 
 
 def test_from_nothing_to_a_trained_pendulum(host, wheel):

@@ -89,7 +89,7 @@ def test_no_driver_is_advised_that_would_not_help():
 
 
 @pytest.mark.parametrize(
-    ("computer", "wishes", "torch"),
+    ("computer", "options", "torch"),
     [
         (machine(Gpu("RTX 6090", (13, 0)), driver="620.10"), InstallOptions(), "2.16.0+cu134"),
         (machine(Gpu("Mystery"), driver="472.12"), InstallOptions(), "2.7.1+cu118"),
@@ -106,7 +106,7 @@ def test_what_is_newer_than_the_tables_is_unconfirmed(computer, options, torch):
 
 
 @pytest.mark.parametrize(
-    ("wishes", "torch"),
+    ("options", "torch"),
     [
         (InstallOptions(cpu=True), "2.16.0+cpu"),
         (InstallOptions(cuda="12.8"), "2.11.0+cu128"),
@@ -145,7 +145,7 @@ def test_the_legacy_profile():
 
 
 @pytest.mark.parametrize(
-    ("computer", "wishes", "cause", "way_out"),
+    ("computer", "options", "cause", "way_out"),
     [
         (
             machine(RTX_5070, driver="581.57", python="3.10"),
@@ -185,7 +185,7 @@ def test_the_cpu_needs_no_driver(computer):
 
 
 @pytest.mark.parametrize(
-    "wishes",
+    "options",
     [
         *(InstallOptions(cuda=text) for text in ("", "12", "twelve", "１２.６")),
         *(InstallOptions(torch=text) for text in ("", "2", "latest", "2.9.1; rm", "2.9.1+rocm6.4")),

@@ -6,7 +6,7 @@ import pytest
 from rlsetup.system import language
 from scripts import messages
 
-ENTRIES = [entry for path in sorted(language.CATALOGUES.glob("*.po")) for entry in polib.pofile(str(path))]
+ENTRIES = polib.pofile(str(language.CHINESE))
 
 
 def fields(text):
@@ -15,7 +15,7 @@ def fields(text):
 
 def test_every_message_is_translated():
     translated = {entry.msgid for entry in ENTRIES if entry.translated()}
-    wanted = {message for area in messages.messages_by_area().values() for message in area}
+    wanted = set(messages.messages())
     assert sorted(wanted - translated) == [], "run `python -m scripts.messages`, then translate"
 
 

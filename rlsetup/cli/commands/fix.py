@@ -61,7 +61,7 @@ def _check_id(only: str | None, undo: bool) -> None:
         raise BadInput(_("--undo takes back the whole of the last fix, so it takes no id."))
     from rlsetup.known_issues import catalogue
 
-    ids = [kind.id for kind in catalogue.KINDS]
+    ids = [issue.id for issue in catalogue.by_id().values()]
     if only not in ids:
         near = [["rlsetup", "fix", id] for id in difflib.get_close_matches(only, ids, n=1)]
         hint = _("Did you mean:") if near else _("The doctor shows each problem's id in brackets.")

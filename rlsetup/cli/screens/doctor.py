@@ -113,9 +113,9 @@ def _cure(screen: Screen, finding: Finding) -> None:
 
 
 def _background(screen: Screen, finding: Finding) -> None:
-    kind = catalogue.get(finding.id)
-    screen.say(_("Usual cause: {cause}").format(cause=_(kind.cause)), style="dim", indent=_PROSE)
-    if kind.avoid:
-        screen.say(_("Useless or harmful: {advice}").format(advice=_(kind.avoid)), style="dim", indent=_PROSE)
+    issue = catalogue.get(finding.id)
+    screen.say(_("Usual cause: {cause}").format(cause=_(issue.cause)), style="dim", indent=_PROSE)
+    if issue.avoid:
+        screen.say(_("Useless or harmful: {advice}").format(advice=_(issue.avoid)), style="dim", indent=_PROSE)
     if finding.details:
         screen.verbatim(finding.details, style="dim", indent=_CODE)

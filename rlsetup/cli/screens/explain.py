@@ -38,10 +38,10 @@ def script(screen: Screen, explanation: Explanation) -> None:
     """Each kind is explained once, under all the lines that have it."""
     if not explanation.matches:
         screen.say(_("None of the mistakes that rlsetup knows is in this script."))
-    by_kind: dict[str, list[Match]] = {}
+    by_issue: dict[str, list[Match]] = {}
     for match in explanation.matches:
-        by_kind.setdefault(match.kind.id, []).append(match)
-    for number, matches in enumerate(by_kind.values()):
+        by_issue.setdefault(match.issue.id, []).append(match)
+    for number, matches in enumerate(by_issue.values()):
         if number:
             screen.say()
         _heading(screen, matches[0], _("Problem:"))
@@ -49,7 +49,7 @@ def script(screen: Screen, explanation: Explanation) -> None:
             _evidence(screen, match)
             for detail in match.details:
                 screen.say(detail, indent=2 * _INDENT)
-        _advice(screen, Match(matches[0].kind))
+        _advice(screen, Match(matches[0].issue))
 
 
 def to_json(explanation: Explanation) -> dict[str, object]:
@@ -62,16 +62,16 @@ def to_json(explanation: Explanation) -> dict[str, object]:
 
 
 def _match_to_json(match: Match) -> dict[str, object]:
-    kind, place = match.kind, match.place
+    issue, place = match.issue, match.place
     return {
-        "id": kind.id,
-        "title": kind.title,
+        "id": issue.id,
+        "title": issue.title,
         "cause": match.cause,
         "fix": match.fix,
-        "avoid": kind.avoid,
+        "avoid": issue.avoid,
         "evidence": match.evidence,
         **(dataclasses.asdict(place) if place else dict.fromkeys(("file", "line", "code"))),
-        "example": dataclasses.asdict(kind.example) if kind.example else None,
+        "example": dataclasses.asdict(issue.example) if issue.example else None,
         "commands": [shell.join(argv) for argv in match.commands],
         "warning": match.warning,
         "alternative": match.alternative,
@@ -93,7 +93,7 @@ def _unknown(screen: Screen, explanation: Explanation, doctor: Sequence[str]) ->
 def _heading(screen: Screen, match: Match, label: str) -> None:
     label, colour = (_("Warning:"), "yellow") if match.warning else (label, "red")
     screen.say(
-        safe(f"{label} ", f"bold {colour}"), safe(_(match.kind.title), "bold"), safe(f" ({match.kind.id})", "dim")
+        safe(f"{label} ", f"bold {colour}"), safe(_(match.issue.title), "bold"), safe(f" ({match.issue.id})", "dim")
     )
 
 
@@ -113,16 +113,16 @@ def _advice(screen: Screen, match: Match) -> None:
     screen.say(safe(_("What to do:") + " ", "bold"), match.fix, indent=_INDENT)
     for argv in match.commands:
         screen.command(argv, indent=3 * _INDENT)
-    _example(screen, match.kind)
-    if match.kind.avoid:
-        screen.say(safe(_("Avoid:") + " ", "bold"), _(match.kind.avoid), indent=_INDENT)
+    _example(screen, match.issue)
+    if match.issue.avoid:
+        screen.say(safe(_("Avoid:") + " ", "bold"), _(match.issue.avoid), indent=_INDENT)
 
 
-def _example(screen: Screen, kind: KnownIssue) -> None:
-    if kind.example:
+def _example(screen: Screen, issue: KnownIssue) -> None:
+    if issue.example:
         for label, code, colour in (
-            (_("Before:"), kind.example.before, "red"),
-            (_("After:"), kind.example.after, "green"),
+            (_("Before:"), issue.example.before, "red"),
+            (_("After:"), issue.example.after, "green"),
         ):
             screen.say(label, style="bold", indent=_INDENT)
             screen.verbatim(code, style=colour, indent=3 * _INDENT)
@@ -132,6 +132,6 @@ def _alternatives(screen: Screen, matches: Sequence[Match], doctor: Sequence[str
     screen.say()
     screen.say(_("The log can't rule out these causes, likeliest first:"), style="bold")
     for match in matches:
-        screen.say(_(match.kind.title), safe(f" ({match.kind.id})", "dim"), indent=_INDENT)
+        screen.say(_(match.issue.title), safe(f" ({match.issue.id})", "dim"), indent=_INDENT)
     screen.say(_("To decide, run this in the same environment:"))
     screen.command(doctor)

@@ -1,4 +1,4 @@
-"""Probes of PyTorch and its companions."""
+"""Probes of PyTorch."""
 
 from __future__ import annotations
 
@@ -38,13 +38,6 @@ def numpy_bridge(note: Callable[..., None]) -> None:
     # Products large enough to start threads on both sides, which is when two OpenMP runtimes meet.
     product = torch.from_numpy(numpy.ones((256, 256)) @ numpy.ones((256, 256)))
     (product @ product).numpy()
-
-
-def vision(note: Callable[..., None]) -> None:
-    import torch
-    import torchvision
-
-    torchvision.ops.nms(torch.tensor([[0.0, 0.0, 1.0, 1.0]]), torch.ones(1), 0.5)
 
 
 def _try_layers(device: str, note: Callable[..., None]) -> None:

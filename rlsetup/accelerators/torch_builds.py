@@ -44,6 +44,10 @@ class Build:
     def cuda(self) -> str | None:
         return cuda_of(self.variant)
 
+    @property
+    def for_gpu(self) -> bool:
+        return self.variant != "cpu"
+
     def __str__(self) -> str:
         return f"{self.torch}+{self.variant}"
 

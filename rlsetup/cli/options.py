@@ -40,6 +40,14 @@ Profile = Annotated[
     Literal["current", "legacy"] | None,
     typer.Option("--profile", metavar="current|legacy", help="legacy is the 2023 stack that tutorials still use."),
 ]
+With = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="NAME", help="An add-on, or any requirement such as wandb>=0.17. May be repeated."),
+]
+Without = Annotated[
+    list[str] | None,
+    typer.Option("--without", metavar="NAME", help="Do without torchrl, or stop wanting what --with has added."),
+]
 MachineFile = Annotated[
     Path | None,
     typer.Option("--machine", metavar="FILE", help="Plan for the computer in this file, from rlsetup doctor --json."),

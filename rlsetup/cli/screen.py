@@ -36,8 +36,10 @@ def tolerate_any_code_page() -> None:
 class Screen:
     """One command's output. With `--json`, stdout is kept for the reply and all else goes to stderr."""
 
-    def __init__(self, *, as_json: bool = False, lang: str | None = None, stderr: bool = False) -> None:
-        self.as_json = as_json
+    def __init__(
+        self, *, as_json: bool = False, lang: str | None = None, stderr: bool = False, yes: bool = False
+    ) -> None:
+        self.as_json, self.yes = as_json, yes
         self._noted: dict[str, object] = {}
         self.console = Console(stderr=as_json or stderr, markup=False, highlight=False, emoji=False)
         if as_json or lang:
@@ -92,9 +94,9 @@ class Screen:
             self.say(activity)
             yield
 
-    def agrees(self, question: str, *, yes: bool) -> bool:
+    def agrees(self, question: str) -> bool:
         """Ask before a change. Without a terminal nobody can answer, so that takes `--yes`."""
-        if yes:
+        if self.yes:
             return True
         if not self.can_ask:
             raise BadInput(_("Nothing was changed: there is no terminal to ask on."), _("Add --yes to go ahead."))
@@ -103,8 +105,8 @@ class Screen:
         except EOFError:
             return False
 
-    def confirm(self, question: str, *, yes: bool) -> None:
-        if not self.agrees(question, yes=yes):
+    def confirm(self, question: str) -> None:
+        if not self.agrees(question):
             raise Problem(_("Cancelled. Nothing was changed."), id="cancelled")
 
     @contextlib.contextmanager

@@ -17,7 +17,7 @@ def to_read(screen: Screen, command: str, python: str | None) -> Location:
 
 
 def to_change(
-    screen: Screen, command: str, python: str | None, *, yes: bool, dry_run: bool, arguments: Sequence[str] = ()
+    screen: Screen, command: str, python: str | None, *, dry_run: bool, arguments: Sequence[str] = ()
 ) -> Location:
     """`--yes` agrees to the changes, not to a guess at where they go. `arguments` join the command to paste."""
     location = to_read(screen, command, python)
@@ -31,9 +31,9 @@ def to_change(
             id="shared-python",
             commands=[["rlsetup", "install"], naming],
         )
-    if yes or not screen.can_ask:
+    if screen.yes or not screen.can_ask:
         message = _("Nothing was changed: {path} may belong to another project.").format(path=location.shown)
         hint = _("If it is the one you mean, add --python {path}").format(path=location.shown)
         raise BadInput(message, hint, commands=[naming])
-    screen.confirm(_("Is {path} the environment to change?").format(path=location.shown), yes=False)
+    screen.confirm(_("Is {path} the environment to change?").format(path=location.shown))
     return location

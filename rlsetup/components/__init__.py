@@ -1,1 +1,1 @@
-"""x"""
+"""The libraries that rlsetup knows: what each brings, its version rules, its probes, its judge and its known issues."""

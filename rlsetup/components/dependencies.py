@@ -7,21 +7,22 @@ from collections.abc import Iterator, Sequence
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from rlsetup.doctor.steps import SUBJECTS, Step
 from rlsetup.environment.facts import Facts, Unmet
 from rlsetup.known_issues.verdicts import failure, warning
-from rlsetup.model.findings import Area, Finding
+from rlsetup.model.findings import Finding
+from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.probes import Probe
 from rlsetup.model.remedies import Replan, Require
 from rlsetup.system.language import _
 
 # Only the planner knows which of their builds fit the GPU and each other.
-_PLANNED = ("torch", "torchvision", "torchaudio", "torchrl", "tensordict")
+_PLANNED = (*TORCH_FAMILY, "torchrl", "tensordict")
 _JUDGED_IN_THEIR_AREA = (("torchvision", "torch"), ("torchaudio", "torch"), ("torchrl", "tensordict"))
 
 
-def behind(facts: Facts, step: Step) -> list[Unmet]:
+def behind(facts: Facts, probe: Probe) -> list[Unmet]:
     """Those that a failure points to: any that it names on its way, or else the tested package's own."""
-    result, subject = facts.results[step], facts.static.subject(step)
+    result, subject = facts.results[probe], facts.static.subject(probe)
     possible = [unmet for unmet in facts.unmet if unmet.name not in _PLANNED]
     named = [
         unmet
@@ -31,7 +32,7 @@ def behind(facts: Facts, step: Step) -> list[Unmet]:
     return named or [unmet for unmet in possible if unmet.dependant.name == subject]
 
 
-def as_failure(unmet: Sequence[Unmet], area: Area, error: str) -> Finding:
+def as_failure(unmet: Sequence[Unmet], area: str, error: str) -> Finding:
     first, *others = map(_sentence, unmet)
     remedy = cure(unmet)
     return failure("dependency-conflict", area, first, *others, error, fix=_advice(remedy), remedy=remedy)
@@ -57,8 +58,7 @@ def others(facts: Facts, findings: Sequence[Finding]) -> Iterator[Finding]:
         if not moving & {unmet.name, unmet.dependant.name}
         and (unmet.dependant.name, unmet.name) not in _JUDGED_IN_THEIR_AREA
     ]
-    stack = {*SUBJECTS.values(), *_PLANNED, *facts.locked}
-    ours = [unmet for unmet in left if unmet.dependant.name in stack and unmet.name not in _PLANNED]
+    ours = [unmet for unmet in left if unmet.dependant.name in facts.stack and unmet.name not in _PLANNED]
     if ours:
         yield warning(
             "dependency-conflict", "packages", *map(_sentence, ours), fix=_advice(cure(ours)), remedy=cure(ours)

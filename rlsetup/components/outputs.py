@@ -1,45 +1,41 @@
 """The packages that a training writes its logs, curves and films with, and reads its settings with."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-
 from rlsetup.components import causes
-from rlsetup.doctor.steps import OUTPUTS, SUBJECTS, Step
+from rlsetup.components.base import Component
+from rlsetup.components.mujoco import NUMPY
+from rlsetup.components.torch import NUMPY_BRIDGE
 from rlsetup.environment.facts import Facts
-from rlsetup.known_issues.verdicts import failure, healthy, skipped
+from rlsetup.environment.variables import READ_AT_START
+from rlsetup.known_issues.verdicts import healthy, optional, skipped
 from rlsetup.model.findings import Finding
-from rlsetup.model.remedies import Require
-from rlsetup.system.language import _
+from rlsetup.model.probes import Probe
+from rlsetup.system.language import N_, _
+
+_PACKAGES = {"tensorboard": "tensorboard", "matplotlib": "matplotlib", "pillow": "PIL", "pyyaml": "yaml"}
+
+_OF_PROTOBUF = "PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"
+LOG = Probe("outputs.log", "tensorboard", (NUMPY_BRIDGE,), suspects=(_OF_PROTOBUF, *READ_AT_START))
+# matplotlib's first import reads every font.
+PLOT = Probe("outputs.plot", "matplotlib", (NUMPY,), suspects=("MPLBACKEND", *READ_AT_START), slowness=5)
+FILM = Probe("outputs.film", "pillow", suspects=READ_AT_START)
+SETTINGS = Probe("outputs.settings", "pyyaml", suspects=READ_AT_START)
 
 
-def judge(facts: Facts) -> list[Finding]:
-    there = {step: package for step in OUTPUTS if (package := facts.static.package(SUBJECTS[step]))}
-    gone = [SUBJECTS[step] for step in OUTPUTS if step not in there and SUBJECTS[step] in facts.locked]
-    if problems := [*map(_removed, gone), *(_failure(facts, step) for step in there if facts.failed(step))]:
+def _judge(facts: Facts) -> list[Finding]:
+    there = {probe: package for probe in COMPONENT.probes if (package := facts.static.package(probe.package))}
+    if problems := [_failure(facts, probe) for probe in there if facts.failed(probe)]:
         return problems
     if not there:
-        names = ", ".join(SUBJECTS[step] for step in OUTPUTS)
-        return [Finding("packages", "packages", "skip", _("not installed, and optional: {names}").format(names=names))]
+        return [optional("packages", _PACKAGES)]
     if not all(map(facts.passed, there)):
-        return [skipped("packages", "NumPy" if facts.failed(Step.NUMPY) else "PyTorch")]
+        return [skipped("packages", "NumPy" if facts.failed(NUMPY) else "PyTorch")]
     return [healthy("packages", _("tried and working: {names}").format(names=", ".join(map(str, there.values()))))]
 
 
-def _removed(name: str) -> Finding:
-    summary = _("{name} is gone, although rlsetup installed it here").format(name=name)
-    fix = _("Install {requirement}.").format(requirement=name)
-    return failure("extra-missing", "packages", summary, fix=fix, remedy=Require((name,)))
-
-
-def _failure(facts: Facts, step: Step) -> Finding:
-    result, package = facts.results[step], facts.static.package(SUBJECTS[step])
-    if facts.failed(Step.FILM) and step is not Step.FILM and result.passed_through("PIL"):
+def _failure(facts: Facts, probe: Probe) -> Finding:
+    if facts.failed(FILM) and probe is not FILM and facts.results[probe].passed_through("PIL"):
         return skipped("packages", "pillow")
-    finding = causes.of(facts, step, "packages")
-    if finding.id != "probe-failed" or not (package and package.release):
-        return finding
-    # No file of it is damaged, so the same release would fail again.
-    newer = f"{package.name}>{package.version}"
-    fix = _("This release may be too old for the packages beside it. Install {requirement}.").format(requirement=newer)
-    return replace(finding, fix=fix, remedy=Require((newer,)))
+    return causes.or_too_old(facts, probe, "packages")
+
+
+COMPONENT = Component("packages", N_("Packages"), _PACKAGES, tuple(_PACKAGES), (LOG, PLOT, FILM, SETTINGS), _judge)

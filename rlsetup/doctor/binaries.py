@@ -1,31 +1,29 @@
-"""Hand failed trials to the analysis of libraries and RECORDs."""
+"""Hand failed probes to the analysis of libraries and RECORDs."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from rlsetup.components.torchrl import EXTENSION
 from rlsetup.doctor.dlls import analysis
 from rlsetup.doctor.dlls.symptoms import ImportFailure
-from rlsetup.doctor.probe_runner import ProbeResult, ProbeResults
-from rlsetup.doctor.steps import Step
 from rlsetup.environment.facts import StaticFacts
 from rlsetup.model.findings import Finding
+from rlsetup.model.probes import Probe, ProbeResult, ProbeResults
 from rlsetup.system.language import _
 
-# These fail every day for want of a GPU or a display, and hashing whole packages would explain nothing.
-_NEEDING_HARDWARE = (Step.GPU, Step.OFF_SCREEN, Step.WINDOW)
 _ABOUT_LOADING = ("ImportError", "ModuleNotFoundError", "OSError", "FileNotFoundError")
 
 
-def analyse(static: StaticFacts, results: ProbeResults) -> Iterator[tuple[Step, Finding]]:
-    for step, result in results.items():
-        if _is_worth_a_look(step, result) and (
-            finding := analysis.diagnose(static.target, _as_failure(static.subject(step), result))
+def analyse(static: StaticFacts, results: ProbeResults) -> Iterator[tuple[Probe, Finding]]:
+    for probe, result in results.items():
+        if _is_worth_a_look(probe, result) and (
+            finding := analysis.diagnose(static.target, _as_failure(static.subject(probe), result))
         ):
-            yield step, finding
+            yield probe, finding
 
 
-def extension_mismatch(static: StaticFacts) -> dict[Step, Finding]:
+def extension_mismatch(static: StaticFacts) -> dict[Probe, Finding]:
     """Whether TorchRL's extension wants what this torch lacks, going by the tables: not every loader checks."""
     torch, torchrl = static.package("torch"), static.package("torchrl")
     if static.target.os != "windows" or not torch or not torchrl:
@@ -34,18 +32,18 @@ def extension_mismatch(static: StaticFacts) -> dict[Step, Finding]:
         for link in analysis.unresolved_imports(static.target, extension, [torch.site / "torch" / "lib"]):
             summary = _("{extension} needs {symbol}, which {library} lacks")
             summary = summary.format(extension=extension.name, symbol=next(iter(link.lacking)), library=link.name)
-            return {Step.EXTENSION: Finding("torchrl-extension", "torchrl", "warn", summary)}
+            return {EXTENSION: Finding("torchrl-extension", "torchrl", "warn", summary)}
     return {}
 
 
-def _is_worth_a_look(step: Step, result: ProbeResult) -> bool:
+def _is_worth_a_look(probe: Probe, result: ProbeResult) -> bool:
     if result.ending in ("passed", "hung"):
         return False
-    if step is Step.EXTENSION and "undefined symbol" in result.message:
+    if probe is EXTENSION and "undefined symbol" in result.message:
         return False  # It says itself that it was built for another torch.
     if result.facts.get("layer", "Linear") != "Linear":
         return True  # The device computes, so it is cuDNN that fails, and cuDNN loads its libraries this late.
-    return step not in _NEEDING_HARDWARE or result.ending == "crashed" or result.exception in _ABOUT_LOADING
+    return not probe.needs_hardware or result.ending == "crashed" or result.exception in _ABOUT_LOADING
 
 
 def _as_failure(module: str, result: ProbeResult) -> ImportFailure:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from rlsetup.accelerators import machine_files
-from rlsetup.accelerators.cuda import status as gpu
-from rlsetup.accelerators.detection import detect
-from rlsetup.components.mujoco import frames
-from rlsetup.doctor import binaries, experiments, inventory, python, stack, startup, static_facts, steps
+from rlsetup.accelerators.detection import accelerator_of, detect
+from rlsetup.components import registry
+from rlsetup.components.mujoco import OFF_SCREEN, frames
+from rlsetup.components.torch import GPU, TORCH
+from rlsetup.doctor import binaries, experiments, inventory, python, stack, startup, static_facts
 from rlsetup.doctor.dlls import analysis
 from rlsetup.doctor.probe_runner import IDLE_TIMEOUT_SECONDS, ProbeRunner
-from rlsetup.doctor.steps import Step
 from rlsetup.environment import interpreter, packages
 from rlsetup.environment.facts import Facts, StaticFacts
 from rlsetup.environment.interpreter import StartFailure, Target
@@ -23,7 +23,10 @@ from rlsetup.environment.location import Location
 from rlsetup.known_issues.verdicts import skipped
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
+from rlsetup.model.plan import InstallOptions, Plan
+from rlsetup.model.probes import Probe, ProbeResult
 from rlsetup.system import background, process
+from rlsetup.system.errors import Problem
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,12 @@ def run_doctor(
     save_frame: Path | None = None,
     on_finding: Callable[[Finding], None] | None = None,
     idle_timeout: float | None = None,
+    thorough: Collection[str] = (),
 ) -> DoctorReport:
     """Test everything. `on_finding` gets each finding as soon as it is known, in the order of the screen.
 
     A `machine` that is already known saves detecting it; `idle_timeout` is how many seconds a probe may stand still.
+    The components named in `thorough` get their slow proofs too.
     """
     findings: list[Finding] = []
 
@@ -68,10 +73,11 @@ def run_doctor(
                 on_finding(finding)
 
     def report_early(static: StaticFacts, machine: Machine) -> None:
-        report([*python.judge(static), *gpu.judge(static, machine)])
+        report([*python.judge(static), accelerator_of(machine).status(static, machine)])
 
     try:
-        facts = gather(interpreter.describe(location), machine, idle_timeout or IDLE_TIMEOUT_SECONDS, report_early)
+        target = interpreter.describe(location)
+        facts = gather(target, machine, idle_timeout or IDLE_TIMEOUT_SECONDS, thorough, report_early)
     except StartFailure as error:
         report([startup.diagnose(error), skipped("gpu", "Python"), *stack.without_python()])
         return DoctorReport(machine or detect(None), None, tuple(findings))
@@ -82,38 +88,9 @@ def run_doctor(
     return DoctorReport(facts.machine, facts.static.target, tuple(findings), frame)
 
 
-def regressions(before: DoctorReport, after: DoctorReport) -> tuple[Finding, ...]:
-    """The problems of `after` that break something that worked `before`. A change that brings any is rolled back.
-
-    A failure that an earlier one only hid is none of them. Nor is a warning, unless rendering has stopped working.
-    """
-    known = {(finding.id, finding.area, status) for finding in before.findings for status in (finding.status, "warn")}
-    new = [one for one in after.findings if one.is_problem and (one.id, one.area, one.status) not in known]
-    worked = _working_areas(before)
-    lost = worked - _working_areas(after)
-    # What depends on a failure is skipped, so the failure itself may be in an area that never worked.
-    knocked_out = any(finding.status == "skip" and finding.area in lost for finding in after.findings)
-    return tuple(
-        finding
-        for finding in new
-        if (finding.status == "fail" and (finding.area in worked or knocked_out))
-        or (finding.area == "rendering" and "rendering" in lost)
-    )
-
-
-def _working_areas(report: DoctorReport) -> set[str]:
-    """A CPU build beside a GPU works too, although it has no healthy line."""
-    on_the_cpu = ("torch-cpu-build", "cuda-build-replaced")
-    return {
-        found.area
-        for found in report.findings
-        if found.status == "ok" or (found.id in on_the_cpu and found.status == "warn")
-    }
-
-
 def _best_frame(facts: Facts) -> frames.Frame | None:
     """The present backend's, even if it is wrong, since that is the one to look at."""
-    results = (facts.results.get(Step.OFF_SCREEN), *reversed(list(facts.backends.values())))
+    results = (facts.results.get(OFF_SCREEN), *reversed(list(facts.backends.values())))
     return next(filter(None, map(frames.frame_of, results)), None)
 
 
@@ -121,26 +98,54 @@ def gather(
     target: Target,
     machine: Machine | None,
     idle_timeout: float,
+    thorough: Collection[str],
     on_static_facts: Callable[[StaticFacts, Machine], None],
 ) -> Facts:
-    """`on_static_facts` gets the quick facts while the probes are still running."""
-    installed = packages.installed(target)
+    """Side by side, so that the whole takes little longer than importing torch."""
+    with_torch, without_torch = _chains(packages.installed(target), thorough)
     with _probe_runner(target, idle_timeout) as runner:
-        learning = background.start(lambda: runner.run(steps.worth_trying(steps.LEARNING, installed)))
+        learning = background.start(lambda: runner.run(with_torch))
         detection = background.start(lambda: machine or detect(target))
-        around = static_facts.take(target, Path.cwd())
-        simulation = background.start(lambda: runner.run(steps.worth_trying(steps.SIMULATION, installed)))
+        static = static_facts.take(target, Path.cwd())
+        simulation = background.start(lambda: runner.run(without_torch))
         machine = background.result(detection)
-        on_static_facts(around, machine)
-        results = experiments.with_suspects_tested(runner, background.result(simulation), around.variables)
-        backends = experiments.other_backends(runner, results, around)
-        results |= experiments.window(runner, results, around)
-        mismatch, lost = binaries.extension_mismatch(around), tuple(analysis.lost_libraries(target))
-        unmet, locked = tuple(inventory.unmet(target, machine)), inventory.locked(target.prefix)
-        results |= experiments.with_suspects_tested(runner, background.result(learning), around.variables)
+        on_static_facts(static, machine)
+        results = experiments.with_suspects_tested(runner, background.result(simulation), static.variables)
+        backends = experiments.other_backends(runner, results, static)
+        results |= experiments.window(runner, results, static)
+        mismatch, lost = binaries.extension_mismatch(static), tuple(analysis.lost_libraries(target))
+        unmet, ours = tuple(inventory.unmet(target, machine)), inventory.stack(static, machine)
+        results |= experiments.with_suspects_tested(runner, background.result(learning), static.variables)
         cards = experiments.other_cards(runner, results)
-    analyses = mismatch | dict(binaries.analyse(around, results))
-    return Facts(around, machine, results, backends, analyses, lost, cards, unmet, locked)
+    analyses = mismatch | dict(binaries.analyse(static, results))
+    all_compute = all(card.passed for card in (results.get(GPU, ProbeResult()), *cards))
+    plan = None if all_compute or not machine.gpus else fresh_plan(static, machine)
+    return Facts(static, machine, results, backends, analyses, lost, cards, unmet, ours, plan)
+
+
+def fresh_plan(static: StaticFacts, machine: Machine) -> Plan | Problem:
+    from rlsetup.planning import planner  # A healthy environment needn't wait for it.
+
+    try:
+        return planner.plan(machine, InstallOptions(dropping=() if static.package("torchrl") else ("torchrl",)))
+    except Problem as obstacle:
+        return obstacle
+
+
+def _chains(installed: Container[str], thorough: Collection[str]) -> tuple[list[Probe], list[Probe]]:
+    """The probes for each of two processes, since importing torch takes most of the time and should happen once.
+
+    Those that need the GPU come last: a failed kernel spoils the process for CUDA.
+    """
+    chosen = [
+        probe
+        for component in registry.COMPONENTS.values()
+        for probe in component.probes
+        if (component.planned or probe.package in installed) and (component.name in thorough or not probe.thorough)
+    ]
+    with_torch = [probe for probe in chosen if TORCH in probe.with_needs()]
+    others = [probe for probe in chosen if probe not in with_torch]
+    return sorted(with_torch, key=lambda probe: GPU in probe.with_needs()), others
 
 
 @contextlib.contextmanager

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rlsetup.components.mujoco import frames
-from rlsetup.doctor.probe_runner import ProbeResult
 from rlsetup.environment import startup_hook
 from rlsetup.environment.interpreter import Target
 from rlsetup.known_issues.verdicts import warning
 from rlsetup.model.findings import Finding
+from rlsetup.model.probes import ProbeResult
 from rlsetup.model.remedies import Unhook
 from rlsetup.system import child
 from rlsetup.system.language import _

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from rlsetup.components.mujoco.releases import PARTS_OF_MUJOCO_4
 from rlsetup.environment import packages
 from rlsetup.environment.interpreter import Target
 from rlsetup.environment.packages import Distribution, RecordedFile, is_library, may_be_edited
-from rlsetup.model.findings import Area, Finding
+from rlsetup.model.findings import Finding
 from rlsetup.model.remedies import Reinstall, Require
 from rlsetup.system.language import N_, _
 
 Harm = Literal["missing", "truncated", "changed"]
 
-MUJOCO_PARTS = ("mujoco", "mujoco-core", "mujoco-studio")
+MUJOCO_PARTS = ("mujoco", *PARTS_OF_MUJOCO_4)
 
 _FILES_SHOWN = 5
 _HARMS: dict[Harm, str] = {"missing": N_("not found"), "truncated": N_("cut short"), "changed": N_("changed")}
@@ -101,7 +102,7 @@ def lost_libraries(installed: Iterable[Distribution]) -> list[Damage]:
     ]
 
 
-def judge(area: Area, module: str, damage: Sequence[Damage]) -> Finding | None:
+def judge(area: str, module: str, damage: Sequence[Damage]) -> Finding | None:
     """What these damaged files mean for the import of `module`."""
     if not damage:
         return None
@@ -120,7 +121,7 @@ def judge(area: Area, module: str, damage: Sequence[Damage]) -> Finding | None:
     return Finding(id, area, "fail", summary, evidence, reinstall_advice(owners), remedy=remedy)
 
 
-def judge_mujoco_parts(area: Area, versions: Mapping[str, str], damage: Sequence[Damage]) -> Finding | None:
+def judge_mujoco_parts(area: str, versions: Mapping[str, str], damage: Sequence[Damage]) -> Finding | None:
     """MuJoCo 4 is three packages in one folder, and pip mangles them on the way from version 3 or back to it."""
     parts = {name: versions[name] for name in MUJOCO_PARTS if name in versions}
     if "mujoco" not in parts or len(parts) == 1:

@@ -6,23 +6,36 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from rlsetup.doctor import variables
-from rlsetup.doctor.shadows import STACK_MODULES
+from rlsetup.components import registry
+from rlsetup.environment import needs, variables
 from rlsetup.environment.facts import StaticFacts
 from rlsetup.known_issues.verdicts import failure, healthy, warning
 from rlsetup.model.findings import Finding
-from rlsetup.model.remedies import Replan, SetAside
+from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.remedies import Reinstall, Replan, Require, SetAside
+from rlsetup.model.spec import PYTHONS
+from rlsetup.model.versions import major_minor
 from rlsetup.system.language import _
 
 _OFF = ("", "0", "false", "no", "off")
 _LOW_DISK_BYTES = 500_000_000
 _WINDOWS_PATH_LIMIT = 259
 _DEEPEST_MEMBER = 167  # A licence file in the wheel of torch 2.13.0.
-_NEWEST_PYTHON = (3, 14)  # TorchRL 0.15 has no wheel for a later one.
 
 
 def judge(static: StaticFacts) -> list[Finding]:
-    checks = (_interruption, _upkeep, _shadows, _pip, _copies, _variables, _certificates, _leftovers, _room)
+    checks = (
+        _interruption,
+        _upkeep,
+        _shadows,
+        _pip,
+        _copies,
+        _shared_folders,
+        _variables,
+        _certificates,
+        _leftovers,
+        _room,
+    )
     first = unsupported(static) or _description(static)
     return [first, *(finding for check in checks for finding in check(static))]
 
@@ -36,11 +49,11 @@ def unsupported(static: StaticFacts) -> Finding | None:
         reason = _("is a Python for Arm; the x64 one runs on this computer too")
     elif target.implementation != "cpython" or target.free_threaded:
         reason = _("isn't the standard build of CPython")
-    elif tuple(map(int, target.series.split("."))) > _NEWEST_PYTHON:
+    elif major_minor(target.series) > max(map(major_minor, PYTHONS)):
         reason = _("is newer than the stack supports")
     else:
         return None
-    if {"torch", "torchrl"} <= static.importable:
+    if "torch" in static.importable:
         return None
     return failure(
         "no-matching-distribution",
@@ -78,7 +91,7 @@ def _upkeep(static: StaticFacts) -> Iterator[Finding]:
 
 
 def _shadows(static: StaticFacts) -> Iterator[Finding]:
-    needed = {*STACK_MODULES} - ({"gym", "torchvision"} - static.importable)
+    needed = {*registry.MODULES} - ({"gym", "torchaudio"} - static.importable)
     for shadow in static.shadows:
         # The stack trains in spite of a hidden standard module, as long as the script is in another folder.
         verdict = failure if shadow.module in needed else warning
@@ -110,7 +123,7 @@ def _pip(static: StaticFacts) -> Iterator[Finding]:
 
 
 def _copies(static: StaticFacts) -> Iterator[Finding]:
-    for name in STACK_MODULES:
+    for name in registry.MODULES.values():
         copies = [package for package in static.packages if package.name == name]
         if not copies:
             continue
@@ -127,7 +140,17 @@ def _copies(static: StaticFacts) -> Iterator[Finding]:
             summary = _("{name} is installed more than once").format(name=name)
         else:
             continue
-        yield warning("duplicate-package", "python", summary, *listed, remedy=Replan((name,)) if inside else None)
+        remedy = Replan((name,)) if name in (*registry.PLANNED, *TORCH_FAMILY) else Reinstall((name,))
+        yield warning("duplicate-package", "python", summary, *listed, remedy=remedy if inside else None)
+
+
+def _shared_folders(static: StaticFacts) -> Iterator[Finding]:
+    """`pip check` passes these, and removing either package breaks the other."""
+    for group in dict.fromkeys(needs.rivals(package.name) for package in static.packages):
+        if len(owners := [name for name in group if static.package(name)]) > 1:
+            summary = _("{names} are installed in one folder").format(names=", ".join(owners))
+            keep = max(owners, key=lambda name: "contrib" in name)  # It has all that the others have.
+            yield warning("duplicate-package", "python", summary, remedy=Require((keep,), remove=tuple(owners)))
 
 
 def _variables(static: StaticFacts) -> Iterator[Finding]:

@@ -10,21 +10,21 @@ from pathlib import Path
 
 from rlsetup.environment.facts import Package, Shadow
 
-STACK_MODULES = ("torch", "torchvision", "torchrl", "tensordict", "mujoco", "gymnasium", "gym", "glfw", "numpy")
-
 # Python has loaded these before it looks into a script's folder.
 _PRELOADED = ("abc", "codecs", "encodings", "genericpath", "io", "ntpath", "os", "posixpath", "site", "stat", "time")
 # Likely names for a user's file, of standard modules that the stack never imports.
 _UNUSED = ("antigravity", "chunk", "graphlib", "idlelib", "mailbox", "sched", "test", "this", "turtle", "wave")
 
 
-def in_folder(folder: Path, search_path: Sequence[Path], builtin: Collection[str]) -> Iterator[Shadow]:
-    """What hides the stack or the standard library from the scripts in this folder."""
+def in_folder(
+    folder: Path, modules: Collection[str], search_path: Sequence[Path], builtin: Collection[str]
+) -> Iterator[Shadow]:
+    """What hides these modules or the standard library from the scripts in this folder."""
     own_folders = (entry for entry in search_path if _is_library(entry))
     if any(os.path.normcase(entry) == os.path.normcase(folder) for entry in own_folders):
         return
     standard = {name for name in sys.stdlib_module_names if not name.startswith("_")}
-    watched = {*STACK_MODULES, *standard} - {*_PRELOADED, *_UNUSED, *builtin}
+    watched = {*modules, *standard} - {*_PRELOADED, *_UNUSED, *builtin}
     with contextlib.suppress(OSError):
         for entry in sorted(folder.iterdir()):
             module = entry.name.removesuffix(".py")

@@ -1,30 +1,23 @@
-"""The verdict on the areas that the probes test, with one failure for each root cause."""
+"""Have each component judged, with one failure for each root cause."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from rlsetup.components import dependencies, gymnasium, outputs
-from rlsetup.components.mujoco import engine, rendering
-from rlsetup.components.torch import diagnosis
-from rlsetup.components.torchrl import diagnosis as torchrl
+from packaging.requirements import Requirement
+
+from rlsetup.components import causes, dependencies, registry
+from rlsetup.components.mujoco.component import old_bindings
 from rlsetup.doctor import python
+from rlsetup.environment import needs
 from rlsetup.environment.facts import Facts, StaticFacts
-from rlsetup.known_issues.verdicts import as_warning, failure, skipped
-from rlsetup.model.findings import Area, Finding
-from rlsetup.model.remedies import Replan
+from rlsetup.known_issues.verdicts import as_warning, failure, optional, skipped
+from rlsetup.model.findings import Finding
+from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.remedies import Replan, Require
+from rlsetup.model.spec import DEFAULT_COMPONENTS, ESSENTIAL_COMPONENTS
 from rlsetup.system.language import _
 
-AREAS: tuple[Area, ...] = ("torch", "torchrl", "mujoco", "gymnasium", "rendering", "packages")
-
-_JUDGES = (diagnosis.judge, torchrl.judge, engine.judge, gymnasium.judge, rendering.judge, outputs.judge)
-_REQUIRED: dict[str, Area] = {
-    "torch": "torch",
-    "torchrl": "torchrl",
-    "tensordict": "torchrl",
-    "mujoco": "mujoco",
-    "gymnasium": "gymnasium",
-}
 # One such fault of the computer's breaks every package that it touches.
 _OF_THE_COMPUTER = ("vc-runtime-old", "dll-blocked", "paging-file-too-small", "openmp-duplicate")
 
@@ -32,52 +25,62 @@ _OF_THE_COMPUTER = ("vc-runtime-old", "dll-blocked", "paging-file-too-small", "o
 def judge(facts: Facts) -> list[Finding]:
     if python.unsupported(facts.static):
         return without_python()
-    findings = _with_absences(facts)
+    findings = [*_of_components(facts), *old_bindings(facts.static), *_gone(facts.static)]
     if facts.static.interrupted:
         reason = _("needs the interrupted change to be put right first")
         return [_consequence(finding, reason) if finding.status == "fail" else finding for finding in findings]
     distinct = _with_lost_libraries(facts, list(_one_for_each_cause(findings)))
-    return [*distinct, *dependencies.others(facts, distinct)]
+    order = list(registry.COMPONENTS)
+    return sorted([*distinct, *dependencies.others(facts, distinct)], key=lambda finding: order.index(finding.area))
 
 
 def without_python() -> list[Finding]:
-    return [skipped(area, "Python") for area in AREAS]
+    return [skipped(name, "Python") for name in registry.COMPONENTS if name in DEFAULT_COMPONENTS]
 
 
-def _with_absences(facts: Facts) -> Iterator[Finding]:
-    missing = _missing(facts.static)
-    # TorchRL is one library among many, so only an environment that has it, or got it from rlsetup, needs it.
-    without_torchrl = "torchrl" in missing and not facts.locked & {"torchrl", "torchrl-nightly"}
-    missing = [name for name in missing if not (without_torchrl and _REQUIRED[name] == "torchrl")]
-    for area, judge_area in zip(AREAS, _JUDGES, strict=True):
-        absent = [name for name in missing if _REQUIRED[name] == area]
-        if area == "torchrl" and without_torchrl:
-            yield Finding(area, area, "skip", _("not installed, and optional: {names}").format(names="torchrl"))
-        elif not absent:
-            yield from judge_area(facts)
-        elif absent[0] == missing[0]:
-            yield _not_installed(facts.static, area, missing)
-        else:
-            yield Finding(area, area, "skip", _("{names} isn't installed either").format(names=absent[0]))
-        if absent and area == "mujoco":
-            yield from engine.old_bindings(facts.static)
+def _of_components(facts: Facts) -> Iterator[Finding]:
+    """A default component always has a line, and an add-on where it is wanted or found."""
+    static = facts.static
+    wanted = static.spec.components if static.spec else ESSENTIAL_COMPONENTS
+    found = [one for one in registry.COMPONENTS.values() if one.name in wanted or _is_there(static, one.main_package)]
+    missing = [line for one in found if one.planned for line in _absent(static, one.requirements)]
+    for component in registry.COMPONENTS.values():
+        area = component.name
+        absent = _absent(static, component.requirements) if component.planned or area in wanted else []
+        if component not in found and component.planned:
+            yield optional(area, [component.main_package])
+        elif absent and component.planned:
+            either = Finding(area, area, "skip", _("{names} isn't installed either").format(names=absent[0]))
+            yield _not_installed(static, area, missing) if absent[0] == missing[0] else either
+        elif absent:
+            yield _removed(area, absent)
+        elif component in found or area in DEFAULT_COMPONENTS:
+            yield from component.judge(facts) if component.judge else [causes.verdict(facts, component)]
+
+
+def _gone(static: StaticFacts) -> Iterator[Finding]:
+    if static.spec and (absent := _absent(static, static.spec.requirements)):
+        yield _removed("packages", absent)
+
+
+def _absent(static: StaticFacts, requirements: Iterable[str]) -> list[str]:
+    return [line for line in requirements if not _is_there(static, needs.project(Requirement(line)))]
+
+
+def _is_there(static: StaticFacts, name: str) -> bool:
+    """A package whose metadata is there although it can't be imported is damaged, which is for the probes to show."""
+    names = {name, *needs.rivals(name), *(["gym"] if name == "gymnasium" else [])}
+    return any(static.package(one) or (one in registry.PLANNED and one in static.importable) for one in names)
 
 
 def _with_lost_libraries(facts: Facts, findings: list[Finding]) -> list[Finding]:
     """A lost library gets a line of its own only where its area works all the same, and no finding is about it."""
     working = {finding.area for finding in findings if finding.status == "ok"}
     repairs = [finding.remedy for finding in findings]
-    unnoticed = [lost for lost in facts.lost_libraries if lost.area in working and lost.remedy not in repairs]
-    return sorted([*findings, *unnoticed], key=lambda finding: AREAS.index(finding.area)) if unnoticed else findings
+    return [*findings, *(lost for lost in facts.lost_libraries if lost.area in working and lost.remedy not in repairs)]
 
 
-def _missing(static: StaticFacts) -> list[str]:
-    """A package whose metadata is there although it can't be imported is damaged, which is for the probes to show."""
-    present = {*static.importable, *(name for name in (*_REQUIRED, "gym") if static.package(name))}
-    return [name for name in _REQUIRED if name not in present and not (name == "gymnasium" and "gym" in present)]
-
-
-def _not_installed(static: StaticFacts, area: Area, missing: list[str]) -> Finding:
+def _not_installed(static: StaticFacts, area: str, missing: list[str]) -> Finding:
     others = [_("torch is installed in another Python: {path}").format(path=path) for path in static.pythons_with_torch]
     fix = _("If you meant that one, select it in your editor and name it with --python. To install here:")
     return failure(
@@ -89,6 +92,14 @@ def _not_installed(static: StaticFacts, area: Area, missing: list[str]) -> Findi
         commands=(("rlsetup", "install", "--python", str(static.target.python)),),
         remedy=Replan(tuple(missing)),
     )
+
+
+def _removed(area: str, requirements: list[str]) -> Finding:
+    names = [needs.project(Requirement(line)) for line in requirements]
+    summary = _("{name} is gone, although rlsetup installed it here").format(name=", ".join(names))
+    remedy = Replan(tuple(names)) if {*names} <= {*TORCH_FAMILY} else Require(tuple(requirements))
+    fix = _("Install {requirement}.").format(requirement=" ".join(requirements))
+    return failure("extra-missing", area, summary, fix=fix, remedy=remedy)
 
 
 def _one_for_each_cause(findings: Iterable[Finding]) -> Iterator[Finding]:

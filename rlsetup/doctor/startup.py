@@ -7,10 +7,10 @@ from pathlib import Path
 
 from rlsetup.doctor import base_python
 from rlsetup.doctor.dlls import openmp
-from rlsetup.doctor.variables import READ_AT_START
 from rlsetup.environment import interpreter
 from rlsetup.environment.interpreter import StartFailure
 from rlsetup.environment.location import Location
+from rlsetup.environment.variables import READ_AT_START
 from rlsetup.known_issues.verdicts import failure
 from rlsetup.model.findings import Finding
 from rlsetup.model.remedies import EscapePathFiles, SetAside

@@ -9,21 +9,17 @@ import tempfile
 from pathlib import Path
 
 from rlsetup import journal
-from rlsetup.accelerators import torch_builds
-from rlsetup.doctor import neighbours, shadows, upkeep, variables
-from rlsetup.environment import cpu_choice, host, packages
+from rlsetup.components import registry
+from rlsetup.doctor import neighbours, shadows, upkeep
+from rlsetup.environment import host, packages, stored_spec, variables
 from rlsetup.environment.facts import Package, StaticFacts
 from rlsetup.environment.interpreter import StartFailure, Target
 from rlsetup.environment.location import Location
 from rlsetup.system import child
-from rlsetup.system.errors import BadInput
 
 _DEADLINE_SECONDS = 60
-_MODULES = (*shadows.STACK_MODULES, "mujoco_py", "triton")
+_MODULES = (*registry.MODULES, "mujoco_py", "triton")
 _CONDA_NAMES = {"pytorch": "torch", "mujoco-python": "mujoco"}
-
-# Reading requirements is slow, and only these packages' are judged.
-_DEPENDANTS = ("torch", "tensordict", "mujoco", "gym")
 
 
 def take(target: Target, folder: Path) -> StaticFacts:
@@ -34,6 +30,8 @@ def take(target: Target, folder: Path) -> StaticFacts:
     torch = next((distribution for distribution in distributions if distribution.name == "torch"), None)
     variant = packages.torch_variant(torch) if torch else None
     found = {name: around["variables"][name] for name in variables.CERTIFICATES if around["variables"].get(name)}
+    names = {package.name for package in copies}
+    watched = [module for module, name in registry.MODULES.items() if name in registry.PLANNED or name in names]
     return StaticFacts(
         target=target,
         packages=copies,
@@ -41,14 +39,14 @@ def take(target: Target, folder: Path) -> StaticFacts:
         importable=frozenset(around["origins"]),
         torch_variant=variant,
         foreign_torch=packages.is_foreign_torch({one.name: one for one in reversed(distributions)}),
-        installed_variant=_installed_variant(target.prefix) if variant == "cpu" else None,
-        cpu_chosen=cpu_choice.was_chosen(target.prefix),
+        providers=registry.providers(),
+        spec=stored_spec.load(target.prefix),
         interrupted=journal.interrupted(target.prefix),
         variables=around["variables"],
         absent_files=tuple(name for name, path in found.items() if not os.path.exists(path)),  # noqa: PTH110
         shadows=(
-            *shadows.on_search_path({n: o for n, o in around["origins"].items() if n in shadows.STACK_MODULES}, copies),
-            *shadows.in_folder(folder, target.search_path, around["builtin_modules"]),
+            *shadows.on_search_path({n: o for n, o in around["origins"].items() if n in watched}, copies),
+            *shadows.in_folder(folder, watched, target.search_path, around["builtin_modules"]),
         ),
         leftovers=tuple(sorted(target.site_packages.glob("~*"))),
         upkeep=upkeep.faults(target),
@@ -62,7 +60,8 @@ def take(target: Target, folder: Path) -> StaticFacts:
 
 
 def _surroundings(target: Target) -> child.Event:
-    request = {"variables": variables.WATCHED, "modules": _MODULES}
+    suspects = {name for probe in registry.PROBES for name in probe.suspects}
+    request = {"variables": [*variables.WATCHED, *suspects], "modules": _MODULES}
     report = child.launch(target.python, "checks.surroundings", request, deadline=_DEADLINE_SECONDS)
     if around := report.last("surroundings"):
         return around
@@ -70,7 +69,8 @@ def _surroundings(target: Target) -> child.Event:
 
 
 def _package(distribution: packages.Distribution) -> Package:
-    requires = distribution.requirements() if distribution.name.startswith(_DEPENDANTS) else ()
+    """Reading requirements is slow, and only the components' are judged."""
+    requires = distribution.requirements() if distribution.name.removesuffix("-nightly") in registry.OWNERS else ()
     return Package(
         distribution.name, distribution.version, distribution.site, distribution.installer(), tuple(requires)
     )
@@ -82,19 +82,6 @@ def _conda_versions(prefix: Path) -> dict[str, str]:
     return {
         _CONDA_NAMES.get(name, name): version for name, version, _build in records if name not in ("mujoco", "glfw")
     }
-
-
-def _installed_variant(prefix: Path) -> str | None:
-    """The CUDA variant in the lock file that `rlsetup install` left here, if any."""
-    if not (prefix / "pylock.toml").is_file():
-        return None
-    from rlsetup.installer import pylock_file  # It brings in all the package sources' code, which is slow to load.
-
-    with contextlib.suppress(BadInput):
-        notes = pylock_file.load(prefix).notes
-        if notes and torch_builds.cuda_of(notes.variant):
-            return notes.variant
-    return None
 
 
 def _free_bytes(*folders: Path) -> dict[Path, int]:

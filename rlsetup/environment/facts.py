@@ -1,4 +1,4 @@
-"""Everything that the doctor has gathered. The judges in `areas/` see nothing else."""
+"""Everything that the doctor has gathered. The components' judges see nothing else."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
-from rlsetup.doctor.probe_runner import ProbeResult, ProbeResults
-from rlsetup.doctor.steps import SUBJECTS, Step
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
+from rlsetup.model.plan import Plan
+from rlsetup.model.probes import Probe, ProbeResult, ProbeResults
+from rlsetup.model.spec import EnvironmentSpec
+from rlsetup.system.errors import Problem
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,12 @@ class StaticFacts:
     conda_versions: Mapping[str, str] = field(default_factory=dict)
     importable: frozenset[str] = frozenset()
     """Which of the stack's modules an import would find."""
+    providers: Mapping[str, str] = field(default_factory=dict)
+    """The requirement that brings each known module."""
     torch_variant: str | None = None
     foreign_torch: bool = False
     """It is another vendor's build or the user's own, which rlsetup doesn't replace unasked."""
-    installed_variant: str | None = None
-    """The CUDA variant that rlsetup last installed here, if a CPU build has taken its place."""
-    cpu_chosen: bool = False
+    spec: EnvironmentSpec | None = None
     interrupted: bool = False
     variables: Mapping[str, str] = field(default_factory=dict)
     """Those that matter to the stack, as a script in this Python sees them."""
@@ -100,10 +102,14 @@ class StaticFacts:
         """The copy that gets imported, be it the stable release or the nightly."""
         return next((package for package in self.packages if package.name in (name, f"{name}-nightly")), None)
 
-    def subject(self, step: Step) -> str:
-        """The package that a step tests in this environment."""
+    def subject(self, probe: Probe) -> str:
+        """The package that a probe tests in this environment."""
         only_gym = "gym" in self.importable and "gymnasium" not in self.importable
-        return "gym" if only_gym and SUBJECTS[step] == "gymnasium" else SUBJECTS[step]
+        return "gym" if only_gym and probe.package == "gymnasium" else probe.package
+
+    @property
+    def cpu_chosen(self) -> bool:
+        return bool(self.spec and self.spec.cpu_beside_gpu)
 
     @property
     def has_display(self) -> bool:
@@ -117,21 +123,23 @@ class Facts:
     results: ProbeResults = field(default_factory=dict)
     backends: Mapping[str, ProbeResult] = field(default_factory=dict)
     """Off-screen rendering with other values of MUJOCO_GL, tried only when the present one fails."""
-    analyses: Mapping[Step, Finding] = field(default_factory=dict)
-    """What a look at the binaries and their RECORDs says about a step."""
+    analyses: Mapping[Probe, Finding] = field(default_factory=dict)
+    """What a look at the binaries and their RECORDs says about a probe."""
     lost_libraries: tuple[Finding, ...] = ()
-    """Libraries that are gone, whether or not a step needed them."""
+    """Libraries that are gone, whether or not a probe needed them."""
     other_cards: tuple[ProbeResult, ...] = ()
-    """The GPU step on each card after the first."""
+    """The GPU probe on each card after the first."""
     unmet: tuple[Unmet, ...] = ()
-    locked: frozenset[str] = frozenset()
-    """The packages that rlsetup's own install put here."""
+    stack: frozenset[str] = frozenset()
+    """The components' packages and the spec's, with all that they bring in."""
+    fresh_plan: Plan | Problem | None = None
+    """What `install` would choose for this machine's GPU, or why it would refuse."""
 
-    def passed(self, step: Step) -> bool:
-        return step in self.results and self.results[step].passed
+    def passed(self, probe: Probe) -> bool:
+        return probe in self.results and self.results[probe].passed
 
-    def failed(self, step: Step) -> bool:
-        return step in self.results and not self.results[step].passed
+    def failed(self, probe: Probe) -> bool:
+        return probe in self.results and not self.results[probe].passed
 
-    def first_failed(self, *steps: Step) -> Step | None:
-        return next(filter(self.failed, steps), None)
+    def first_failed(self, *probes: Probe) -> Probe | None:
+        return next(filter(self.failed, probes), None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -11,6 +11,18 @@ from packaging.version import InvalidVersion
 from rlsetup.environment import platforms
 from rlsetup.environment.packages import Distribution
 from rlsetup.model.machine import Machine
+
+# The packages of a group share a folder, so only one may be installed, and it does for all. The first is preferred.
+_RIVALS = (
+    ("pygame-ce", "pygame"),
+    ("opencv-python", "opencv-python-headless", "opencv-contrib-python", "opencv-contrib-python-headless"),
+    ("box2d", "box2d-py", "box2d-kengz"),
+)
+
+
+def rivals(name: str) -> tuple[str, ...]:
+    """The packages that share this one's folder, and itself; none if it has the folder to itself."""
+    return next((group for group in _RIVALS if name in group), ())
 
 
 def project(requirement: Requirement) -> str:
@@ -33,9 +45,17 @@ def closure(
                 pending += [need for need in declared_by(name) if platforms.applies(need.marker, machine, extra)]
 
 
-def all_met(requirements: Iterable[str], installed: Mapping[str, Distribution], machine: Machine) -> bool:
-    everything = closure(requirements, lambda name: installed[name].requirements(), machine)
-    return all(name in installed and allows(need, installed[name].version) for name, need in everything)
+def unmet(
+    requirements: Iterable[str], installed: Mapping[str, Distribution], machine: Machine, overrides: Sequence[str] = ()
+) -> Iterator[str]:
+    """The names that these requirements need and don't get. A package that shares another's folder does for it."""
+
+    def declared_by(name: str) -> list[Requirement]:
+        return overridden(installed[name].requirements(), overrides) if name in installed else []
+
+    for name, need in closure(requirements, declared_by, machine):
+        if not (allows(need, installed[name].version) if name in installed else installed.keys() & rivals(name)):
+            yield name
 
 
 def unsatisfied(
@@ -54,3 +74,9 @@ def allows(requirement: Requirement, version: str | None) -> bool:
         return version is not None and requirement.specifier.contains(version, prereleases=True)
     except InvalidVersion:
         return not requirement.specifier
+
+
+def overridden(declared: Iterable[Requirement], overrides: Iterable[str]) -> list[Requirement]:
+    """As uv applies overrides: each takes the place of any requirement of its name."""
+    by_name = {project(override): override for override in map(Requirement, overrides)}
+    return [by_name.get(project(need), need) for need in declared]

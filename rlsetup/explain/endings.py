@@ -5,8 +5,7 @@ from __future__ import annotations
 import signal
 from dataclasses import replace
 
-from rlsetup.explain.model import Explanation, Match
-from rlsetup.known_issues import catalogue
+from rlsetup.explain.model import Explanation, match_of
 from rlsetup.system.language import _
 
 _FIRST_WINDOWS_EXCEPTION = 0xC0000000
@@ -51,6 +50,6 @@ def with_status(explanation: Explanation, status: int) -> Explanation:
     crashed = (status < 0 or status >= _FIRST_WINDOWS_EXCEPTION) and status not in _TOLD_TO_STOP
     if not crashed or explanation.found_a_problem:
         return explanation
-    killed = (_("It was killed from outside, most often for this reason."),) if status == -_SIGKILL else ()
-    crash = Match(catalogue.get(_ISSUE_OF_STATUS.get(status, "native-crash")), details=killed)
+    killed = _("It was killed from outside, most often for this reason.") if status == -_SIGKILL else ""
+    crash = match_of(_ISSUE_OF_STATUS.get(status, "native-crash"), killed)
     return replace(explanation, matches=(crash, *explanation.matches), unexplained="")

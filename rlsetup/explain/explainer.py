@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from rlsetup.explain import matching, specifics, tracebacks
 from rlsetup.explain.clues import Clues
 from rlsetup.explain.log import Log
-from rlsetup.explain.model import Explanation, Match
-from rlsetup.known_issues import catalogue
+from rlsetup.explain.model import Explanation, match_of
+from rlsetup.model.findings import Finding
 from rlsetup.system.language import _
 
 
@@ -21,27 +21,23 @@ def explain(text: str) -> Explanation:
     return Explanation(
         matches=matches,
         harmless=tuple(dict.fromkeys(log.quote(harmless[position].span) for position in sorted(harmless))),
-        unexplained="" if matches and not matches[0].warning else log.last_error(),
+        unexplained="" if matches and matches[0].status == "fail" else log.last_error(),
     )
 
 
-def _matches(suspects: list[matching.Suspect], log: Log) -> Iterator[Match]:
+def _matches(suspects: list[matching.Suspect], log: Log) -> Iterator[Finding]:
     shown = {suspect.hit.issue.id for suspect in suspects}
     for suspect in suspects:
         yield _match(suspect, log)
         for rival in suspect.hit.signature.rivals:
             if rival not in shown:
                 shown.add(rival)
-                yield Match(catalogue.get(rival), warning=suspect.leading.warning, alternative=True)
+                yield match_of(rival, warning=suspect.leading.warning, alternative=True)
 
 
-def _match(suspect: matching.Suspect, log: Log) -> Match:
+def _match(suspect: matching.Suspect, log: Log) -> Finding:
     hit = suspect.hit
-    match = Match(
-        hit.issue,
-        evidence=log.quote(hit.span),
-        place=tracebacks.users_line(log, suspect.leading.span[0]),
-        details=(_(hit.signature.note),) if hit.signature.note else (),
-        warning=suspect.leading.warning,
-    )
+    place = tracebacks.users_line(log, suspect.leading.span[0])
+    evidence, warning = (log.quote(hit.span),), suspect.leading.warning
+    match = match_of(hit.issue.id, _(hit.signature.note), warning=warning, evidence=evidence, place=place)
     return specifics.add(match, Clues(log, hit.span))

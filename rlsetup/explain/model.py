@@ -2,52 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from rlsetup.known_issues.model import KnownIssue
-from rlsetup.system.language import _
-
-Command = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class SourceLine:
-    """A line of the user's own code."""
-
-    file: str
-    line: int
-    code: str = ""
-
-
-@dataclass(frozen=True)
-class Match:
-    """One kind, made specific to one log or script."""
-
-    issue: KnownIssue
-    evidence: str = ""
-    place: SourceLine | None = None
-    details: tuple[str, ...] = ()
-    """What this case adds to the kind's cause."""
-    steps: tuple[str, ...] = ()
-    """What this case adds to the kind's remedy."""
-    commands: tuple[Command, ...] = ()
-    warning: bool = False
-    """It didn't stop the program."""
-    alternative: bool = False
-    """Nothing points to it, but the log can't rule it out."""
-
-    @property
-    def cause(self) -> str:
-        return " ".join((*self.details, _(self.issue.cause)))
-
-    @property
-    def fix(self) -> str:
-        return " ".join((*self.steps, _(self.issue.remedy)))
+from rlsetup.model.findings import Finding
 
 
 @dataclass(frozen=True)
 class Explanation:
-    matches: tuple[Match, ...] = ()
+    matches: tuple[Finding, ...] = ()
     """Likeliest first."""
     harmless: tuple[str, ...] = ()
     unexplained: str = ""
@@ -59,4 +22,13 @@ class Explanation:
 
     @property
     def found_a_problem(self) -> bool:
-        return any(not match.warning for match in self.matches)
+        return any(match.status == "fail" for match in self.matches)
+
+
+def match_of(id: str, *details: str, warning: bool = False, **more: Any) -> Finding:
+    """In a match, `summary` and `fix` hold only what this case adds to the known issue's cause and remedy."""
+    return Finding(id, "", "warn" if warning else "fail", " ".join(filter(None, details)), **more)
+
+
+def adding(match: Finding, *details: str, fix: str = "") -> Finding:
+    return replace(match, summary=" ".join((*details, match.summary)).strip(), fix=f"{match.fix} {fix}".strip())

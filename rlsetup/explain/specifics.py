@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from rlsetup.components import registry
 from rlsetup.explain import builds
 from rlsetup.explain.clues import Clues
-from rlsetup.explain.model import Match
+from rlsetup.explain.model import adding
 from rlsetup.known_issues import renames
+from rlsetup.model.findings import Finding
 from rlsetup.system.language import N_, _
 
 _DLL = (
@@ -58,26 +60,14 @@ _FACTS: dict[str, tuple[tuple[str, str], ...]] = {
     "vc-runtime-old": ((r"(?i)(?P<name>(?:vcruntime|msvcp)140\w{0,12}\.dll)", N_("The message names {name}.")),),
     "weights-only-load": ((r"GLOBAL(?P<name>[\w.]{1,120}?)wasnot", N_("This file holds {name}.")),),
 }
-_PACKAGE_OF_MODULE = {
-    "pytorch": "torch",
-    "cv2": "opencv-python",
-    "OpenGL": "pyopengl",
-    "PIL": "pillow",
-    "yaml": "pyyaml",
-    "hydra": "hydra-core",
-    "tree": "dm-tree",
-    "absl": "absl-py",
-    "mujoco_viewer": "mujoco-python-viewer",
-    "pybullet_envs": "pybullet",
-}
 
 
-def add(match: Match, clues: Clues) -> Match:
-    for pattern, sentence in _FACTS.get(match.issue.id, ()):
+def add(match: Finding, clues: Clues) -> Finding:
+    for pattern, sentence in _FACTS.get(match.id, ()):
         if found := clues.in_message(pattern) or clues.in_log(pattern):
-            match = replace(match, details=(_(sentence).format(**found.groupdict()), *match.details))
+            match = adding(match, _(sentence).format(**found.groupdict()))
             break
-    tailor = _TAILORS.get(match.issue.id)
+    tailor = _TAILORS.get(match.id)
     return tailor(match, clues) if tailor else match
 
 
@@ -89,30 +79,35 @@ def renamed(old: str, new: renames.NewName) -> str:
     return sentence.format(old=old, new=new.name, release=new.old_gone_in)
 
 
-def _missing_module(match: Match, clues: Clues) -> Match:
+def _missing_module(match: Finding, clues: Clues) -> Finding:
     found = clues.in_message(r"Nomodulenamed'(\w{1,80})'")
     if found is None:
         return match
-    package = _PACKAGE_OF_MODULE.get(found[1], found[1].replace("_", "-"))
-    detail = _("This Python has no {module}.").format(module=found[1])
-    # A plain `pip install torch` is what gives Windows users the CPU build.
-    command = ("rlsetup", "install") if package.startswith("torch") else ("python", "-m", "pip", "install", package)
-    return replace(match, details=(detail, *match.details), commands=(command,))
+    match = adding(match, _("This Python has no {module}.").format(module=found[1]))
+    package = registry.providers().get("torch" if found[1] == "pytorch" else found[1])
+    if package is None:
+        return match
+    command: tuple[str, ...] = ("python", "-m", "pip", "install", package)
+    if (owner := registry.OWNERS.get(package)) and owner in registry.ADD_ONS:
+        command = ("rlsetup", "install", "--with", owner.name)
+    elif package.startswith("torch"):  # A plain `pip install torch` is what gives Windows users the CPU build.
+        command = ("rlsetup", "install")
+    return replace(match, commands=(command,))
 
 
-def _renamed_name(match: Match, clues: Clues) -> Match:
+def _renamed_name(match: Finding, clues: Clues) -> Finding:
     found = clues.in_message(r"(?:importname|attribute|argument)'(\w{1,80})'", r"'(\w{1,80})'hasbeenremoved")
     name = found[1] if found else ""
     known = {**renames.TORCHRL, **renames.TORCHRL_KEYWORDS, **renames.GYMNASIUM_WRAPPERS}
     if name in known:
-        return replace(match, details=(renamed(name, known[name]), *match.details))
+        return adding(match, renamed(name, known[name]))
     if old := next((old for old, new in known.items() if new.name == name), None):
         detail = _("The installed release is older than the code: it still calls `{new}` `{old}`.")
-        return replace(match, details=(detail.format(new=name, old=old), *match.details))
+        return adding(match, detail.format(new=name, old=old))
     return match
 
 
-_TAILORS: dict[str, Callable[[Match, Clues], Match]] = {
+_TAILORS: dict[str, Callable[[Finding, Clues], Finding]] = {
     "torch-missing": _missing_module,
     "extra-missing": _missing_module,
     "dependency-missing": _missing_module,

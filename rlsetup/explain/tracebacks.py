@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rlsetup.explain.log import Log, shortened
-from rlsetup.explain.model import SourceLine
+from rlsetup.model.findings import SourceLine
 
 _FRAMES = (
     re.compile(r'\s*File "(?P<file>[^"]+)", line (?P<line>\d{1,9})'),

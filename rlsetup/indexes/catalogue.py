@@ -18,11 +18,11 @@ from rlsetup.indexes.model import Index, Wheel
 from rlsetup.indexes.pages import Link
 from rlsetup.indexes.settings import FIRST_INDEX, Sources
 from rlsetup.model.machine import Machine
+from rlsetup.model.plan import TORCH_FAMILY
 from rlsetup.system import background, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 SOURCE_ONLY = ("gym",)
 """Pure Python, and never published as a wheel."""
 

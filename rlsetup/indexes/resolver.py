@@ -24,10 +24,11 @@ from packaging.version import InvalidVersion, Version
 from rlsetup.environment import platforms
 from rlsetup.environment.packages import Distribution
 from rlsetup.indexes import catalogue, constraints, download, uv, web
-from rlsetup.indexes.catalogue import SOURCE_ONLY, TORCH_FAMILY
+from rlsetup.indexes.catalogue import SOURCE_ONLY
 from rlsetup.indexes.model import Index, Wheel
 from rlsetup.indexes.settings import BEST_MATCH, FIRST_INDEX, FIRST_MATCH, Sources
 from rlsetup.model.machine import Machine
+from rlsetup.model.plan import TORCH_FAMILY
 from rlsetup.system import background, process, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -38,26 +39,35 @@ _FIRST_DEADLINE_SECONDS = 10
 _PIN = re.compile(r"^([\w.-]+)===?(\S+)", re.MULTILINE)
 
 
-def resolve(
-    requirements: Iterable[str],
-    machine: Machine,
-    sources: Sources,
-    *,
-    variant: str | None,
-    prefer: Mapping[str, str] | None = None,
-    provided: Sequence[Distribution] = (),
-) -> tuple[Wheel, ...]:
-    """Every file that the requirements need on the machine.
+@dataclasses.dataclass(frozen=True)
+class Resolver:
+    """Versions in `prefer` stay where they can. `provided` packages count as available, and need no file if chosen."""
 
-    Versions in `prefer` stay where they can. `provided` packages count as available, and need no file if chosen.
-    """
-    present = {package.name: package for package in provided if _is_version(package.version)}
-    wanted = [_exact(Requirement(line)) for line in requirements]
-    with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as folder:
-        resolution = _UvResolution(Path(folder), wanted, machine, sources, variant, prefer or {}, present)
-        pins = resolution.run()
-    needed = [(name, version) for name, version in pins.items() if not _is_present(name, version, present)]
-    return tuple(background.each(lambda pin: locate(*pin, machine, sources, variant), needed, web.CONNECTIONS))
+    machine: Machine
+    sources: Sources
+    variant: str | None = None
+    prefer: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    provided: Sequence[Distribution] = ()
+    overrides: Sequence[str] = ()
+
+    @property
+    def present(self) -> dict[str, Distribution]:
+        return {package.name: package for package in self.provided if _is_version(package.version)}
+
+    def versions(self, requirements: Iterable[str]) -> dict[str, str]:
+        """Where there is a choice, the earlier requirements get their newest releases."""
+        wanted = [_exact(Requirement(line)) for line in requirements]
+        with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as folder:
+            setting = (self.machine, self.sources, self.variant, self.prefer, self.present, self.overrides)
+            return _UvResolution(Path(folder), wanted, *setting).run()
+
+    def wheels(self, requirements: Iterable[str]) -> tuple[Wheel, ...]:
+        """Every file that the requirements need on the machine."""
+        present = self.present
+        needed = [pin for pin in self.versions(requirements).items() if not _is_present(*pin, present)]
+        return tuple(
+            background.each(lambda pin: locate(*pin, self.machine, self.sources, self.variant), needed, web.CONNECTIONS)
+        )
 
 
 def locate(name: str, version: str, machine: Machine, sources: Sources, variant: str | None) -> Wheel:
@@ -82,6 +92,7 @@ class _UvResolution:
     variant: str | None
     prefer: Mapping[str, str]
     present: Mapping[str, Distribution]
+    overrides: Sequence[str]
 
     def run(self) -> dict[str, str]:
         listed = catalogue.of(self.sources)
@@ -123,12 +134,14 @@ class _UvResolution:
                 listed.files(place, project, self.machine)
 
     def _wants_tagged_torch(self) -> bool:
-        return any("+" in str(wish.specifier) and wish.name in TORCH_FAMILY for wish in self.wanted)
+        return any(
+            "+" in str(requirement.specifier) and requirement.name in TORCH_FAMILY for requirement in self.wanted
+        )
 
     def _tied_to_torch_folder(self) -> dict[str, Index]:
         listed, tied = catalogue.of(self.sources), {}
-        for wish in self.wanted:
-            name, version = canonicalize_name(wish.name), _pinned(wish)
+        for requirement in self.wanted:
+            name, version = canonicalize_name(requirement.name), _pinned(requirement)
             if name in TORCH_FAMILY and version and not _is_present(name, version, self.present):
                 found = listed.find(name, version, self.machine, self.variant)
                 if found and found[0].explicit:
@@ -163,6 +176,11 @@ class _UvResolution:
             *("--only-binary", ":all:", *(f"--no-binary={name}" for name in self._to_build())),
             # As a URL, because uv splits this option's value at spaces.
             *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
+            *(
+                ["--overrides", self._write("overrides.txt", "\n".join(self.overrides)).as_uri()]
+                if self.overrides
+                else []
+            ),
         ]
         signed = catalogue.of(self.sources).has_signed_links() or any(
             map(redaction.may_hold_secret, variables.values())
@@ -190,7 +208,11 @@ class _UvResolution:
 
     def _project(self, sources: Sources, tied: Mapping[str, Index]) -> str:
         indexes = {name: uv.index_table(place, sources) for name, place in tied.items()}
-        project = {"name": "this-install", "version": "0", "dependencies": [str(wish) for wish in self.wanted]}
+        project = {
+            "name": "this-install",
+            "version": "0",
+            "dependencies": [str(requirement) for requirement in self.wanted],
+        }
         settings = {
             "sources": {name: {"index": index["name"]} for name, index in indexes.items()},
             "index": list(indexes.values())[:1],
@@ -200,12 +222,12 @@ class _UvResolution:
     def _to_build(self) -> list[str]:
         """The source-only projects, unless a wheel of them is installed or at hand, as in a bundle."""
         listed, names = catalogue.of(self.sources), []
-        for wish in self.wanted:
-            if (name := canonicalize_name(wish.name)) in SOURCE_ONLY:
+        for requirement in self.wanted:
+            if (name := canonicalize_name(requirement.name)) in SOURCE_ONLY:
                 files = [file for place in listed.reachable() for file in listed.files(place, name, self.machine)]
                 built = [file.version for file in files if file.filename.endswith(".whl")]
                 built += [self.present[name].version] if name in self.present else []
-                names += [] if any(wish.specifier.filter(built)) else [str(name)]
+                names += [] if any(requirement.specifier.filter(built)) else [str(name)]
         return names
 
     def _write(self, name: str, text: str) -> Path:

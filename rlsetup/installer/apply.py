@@ -1,4 +1,4 @@
-"""Carry out a job inside an open change: check, move the old packages aside, and have uv unpack the new."""
+"""Carry out a transaction inside an open change: check, move the old packages aside, and have uv unpack the new."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rlsetup.environment import cpu_choice
+from rlsetup.environment import stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes import download, uv
 from rlsetup.indexes.model import Fetched
@@ -59,18 +59,21 @@ def apply(transaction: Transaction, fetched: Sequence[Fetched], change: Change) 
 
 
 def record(transaction: Transaction, fetched: Sequence[Fetched], change: Change) -> None:
-    """Leave in the environment what later runs go by: the lock, and whether a CPU build is meant."""
-    choice, lock = cpu_choice.record_path(transaction.target.prefix), lock_path(transaction.target)
-    if transaction.plan and transaction.plan.cpu_beside_gpu:
-        change.write(choice, cpu_choice.RECORD)
-    elif transaction.plan and choice.exists():
-        change.remove(choice)
-    if not (transaction.changes_nothing and lock.exists()) and (plan := transaction.plan or _locked_plan(transaction)):
+    """Leave in the environment what later runs go by: the spec and the lock."""
+    prefix, lock = transaction.target.prefix, lock_path(transaction.target)
+    # A repair of an environment that rlsetup didn't make asks for no components, and so has nothing to record.
+    plan = transaction.plan if transaction.plan and transaction.plan.wanted.components else None
+    respecified = plan is not None and plan.spec != stored_spec.load(prefix)
+    if plan and respecified:
+        change.write(stored_spec.path_in(prefix), stored_spec.render(plan.spec))
+    if (respecified or not transaction.changes_nothing or not lock.exists()) and (
+        plan := plan or _locked_plan(transaction)
+    ):
         change.write(lock, pylock_file.render(fetched, transaction.kept, transaction.machine, plan, lock))
 
 
 def lock_path(target: Target) -> Path:
-    return target.prefix / pylock_file.FILENAME
+    return target.prefix / stored_spec.LOCK_FILENAME
 
 
 def _locked_plan(transaction: Transaction) -> Plan | None:

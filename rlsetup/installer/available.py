@@ -6,17 +6,20 @@ from collections.abc import Collection
 
 from packaging.utils import canonicalize_name
 
+from rlsetup.components import registry
 from rlsetup.indexes import catalogue, constraints, download, failures
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.model.machine import Machine
 from rlsetup.system.language import _
 
-_STACK = ("torch", "torchrl", "tensordict", "mujoco", "gymnasium", "glfw")
+_ALWAYS_ASKED = [
+    name for one in registry.COMPONENTS.values() if one.planned for name in one.requirements or one.packages
+]
 
 
 class IndexedVersions:
-    """Implements `builds.model.AvailableVersions`. Nothing is contacted before the first question."""
+    """Implements `AvailableVersions`. Nothing is contacted before the first question."""
 
     def __init__(self, sources: Sources, machine: Machine) -> None:
         self._sources, self._machine = sources, machine
@@ -60,7 +63,7 @@ class IndexedVersions:
         ]
 
     def _list(self, project: str, variant: str | None) -> frozenset[str]:
-        self._catalogue.prefetch([project, *_STACK])
+        self._catalogue.prefetch([project, *_ALWAYS_ASKED])
         copies = list(self._catalogue.copies(project, self._machine, variant))
         if not copies:
             self._raise_if_unasked(project, variant)

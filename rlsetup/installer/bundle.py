@@ -13,14 +13,16 @@ from pathlib import Path
 from packaging.version import Version
 
 from rlsetup.accelerators import machine_files
-from rlsetup.indexes import download, resolver
+from rlsetup.environment import stored_spec
+from rlsetup.indexes import download
 from rlsetup.indexes.model import Fetched, Wheel
+from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
 from rlsetup.indexes.transfer import sha256_of
-from rlsetup.installer import own_wheel, preflight, pylock_file
+from rlsetup.installer import own_wheel, preflight, pylock_file, solver
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import Plan
-from rlsetup.planning import advice
+from rlsetup.model.plan import InstallOptions, Plan
+from rlsetup.model.spec import PYTHONS
 from rlsetup.system import state
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -51,19 +53,18 @@ def check_folder(folder: Path) -> bool:
         message = _("{path} holds other files, so it is left alone.").format(path=folder)
         raise BadInput(message, _("Name a new or empty folder with --out."))
     preflight.check_writable(folder)
-    return (folder / pylock_file.FILENAME).exists()
+    return (folder / stored_spec.LOCK_FILENAME).exists()
 
 
-def choose(machine: Machine, plan: Plan, sources: Sources) -> Contents:
-    pins = [f"{name}=={version}" for name, version in plan.packages.items()]
-    stack = resolver.resolve([*pins, *plan.requirements, "pip"], machine, sources, variant=plan.variant)
+def choose(machine: Machine, sources: Sources, options: InstallOptions) -> Contents:
+    solution = solver.for_an_empty_environment(machine, sources, options)
+    plan, stack = solution.plan, solution.wheels
+    assert plan is not None
     # What the stack has too is shared where it can be; for the rest, the versions that work here.
     prefer = own_wheel.versions_in_use() | {wheel.name: wheel.version for wheel in stack}
-    needs = [*own_wheel.requirements(), "pip"]
+    wanted = [*own_wheel.requirements(), "pip"]
     tools = {
-        series: resolver.resolve(
-            needs, dataclasses.replace(machine, python=series), sources, variant=None, prefer=prefer
-        )
+        series: Resolver(dataclasses.replace(machine, python=series), sources, prefer=prefer).wheels(wanted)
         for series in _tool_pythons(machine)
     }
     return Contents(machine, plan, stack, tools)
@@ -94,7 +95,7 @@ def write(contents: Contents, fetched: Sequence[Fetched], folder: Path) -> int:
         "install.py": _SCRIPT.read_bytes(),
         "README.txt": _readme(contents).replace("\n", "\r\n").encode("utf-8-sig"),
         "machine.json": json.dumps(machine_files.to_json(contents.machine), indent=1).encode(),
-        pylock_file.FILENAME: pylock_file.render(stack, (), contents.machine, contents.plan, bundle=folder),
+        stored_spec.LOCK_FILENAME: pylock_file.render(stack, (), contents.machine, contents.plan, bundle=folder),
     }
     for name, text in texts.items():
         state.write_whole(folder / name, text)
@@ -108,7 +109,7 @@ def write(contents: Contents, fetched: Sequence[Fetched], folder: Path) -> int:
 
 def _tool_pythons(machine: Machine) -> list[str]:
     """The stack may be for a Python that is too old for rlsetup, and then any newer one may be the second."""
-    recent = sorted((series for series in advice.PYTHONS if _runs_rlsetup(series)), key=Version)
+    recent = sorted((series for series in PYTHONS if _runs_rlsetup(series)), key=Version)
     return [machine.python] if _runs_rlsetup(machine.python) else recent
 
 

@@ -11,11 +11,15 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from rlsetup.components import registry
 from rlsetup.environment.interpreter import Target
 from rlsetup.system import background, process
 
 # torch.optim imports torch._dynamo when it is first used.
-_ROOTS = ("torch", "torch._dynamo", "torchrl", "mujoco", "gymnasium", "gym")
+_ROOTS = (
+    "torch._dynamo",
+    *(module for module, name in registry.MODULES.items() if registry.OWNERS[name].name != "packages"),
+)
 _FILES_WORTH_A_PROCESS = 100
 _DEADLINE_SECONDS = 300
 # Patterns, because parsing torch with `ast` takes as long as compiling it.

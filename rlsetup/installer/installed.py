@@ -3,51 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
-
-from rlsetup.environment import needs, packages
+from rlsetup.accelerators import detection
+from rlsetup.environment import needs, packages, stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.environment.packages import Distribution
-from rlsetup.indexes.catalogue import TORCH_FAMILY
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import AvailableVersions, InstalledVersions, Plan
-
-_CUDA_LIBRARIES = ("nvidia-", "cuda-")
-
-
-@dataclass(frozen=True)
-class Limit:
-    """What one installed package asks of another."""
-
-    package: Distribution
-    name: str
-    specifier: SpecifierSet
-    is_met: bool
-    """It holds now, so a change that passed it would break something that works."""
-
-    @property
-    def owner(self) -> str:
-        return f"{self.package.name} {self.package.version}"
-
-    def __str__(self) -> str:
-        return f"{self.name}{self.specifier}"
+from rlsetup.model.plan import TORCH_FAMILY, AvailableVersions, InstalledVersions, Plan
+from rlsetup.model.spec import EnvironmentSpec
 
 
 @dataclass(frozen=True)
 class InstalledPackages:
-    target: Target
+    """By default, those of an empty environment."""
+
     machine: Machine
-    installed: Mapping[str, Distribution]
-    copies: tuple[Distribution, ...]
+    installed: Mapping[str, Distribution] = field(default_factory=dict)
+    copies: tuple[Distribution, ...] = ()
     """All that is in the environment's own site-packages."""
+    spec: EnvironmentSpec | None = None
+    non_ascii_path: bool = False
 
     @classmethod
     def read(cls, target: Target, machine: Machine) -> InstalledPackages:
-        return cls(target, machine, packages.installed(target), tuple(packages.distributions([target.site_packages])))
+        copies, spec = tuple(packages.distributions([target.site_packages])), stored_spec.load(target.prefix)
+        return cls(machine, packages.installed(target), copies, spec, not str(target.prefix).isascii())
 
     @property
     def variant(self) -> str:
@@ -66,8 +48,8 @@ class InstalledPackages:
             versions["torch"] = f"{versions['torch'].partition('+')[0]}+{self.variant}"
         return InstalledVersions(
             installed=versions,
-            companions=tuple(name for name in TORCH_FAMILY if name in self.installed and name != "torch"),
-            non_ascii_path=not str(self.target.prefix).isascii(),
+            spec=self.spec,
+            non_ascii_path=self.non_ascii_path,
             offers=offers,
             held=self.irreplaceable,
         )
@@ -89,15 +71,11 @@ class InstalledPackages:
         if plan is None or "torch" not in self.installed or self.variant == plan.variant:
             return set()
         family = self.installed.keys() & set(TORCH_FAMILY)
-        libraries = {name for name in self.brought_in_by(family) if name.startswith(_CUDA_LIBRARIES)}
+        runtimes = tuple(start for one in detection.ACCELERATORS.values() for start in one.runtime_packages)
+        libraries = {name for name in self.brought_in_by(family) if name.startswith(runtimes)}
         for name in self.installed.keys() - self.brought_in_by(family):
             libraries -= self.brought_in_by([name], not_through=family)
         return family | libraries
-
-    def limit(self, package: Distribution, need: Requirement) -> Limit:
-        name = needs.project(need)
-        is_met = name in self.installed and needs.allows(need, self.installed[name].version)
-        return Limit(package, name, need.specifier, is_met)
 
     def brought_in_by(self, names: Iterable[str], not_through: Collection[str] = ()) -> set[str]:
         followed = self.installed.keys() - set(not_through)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging import pylock
@@ -16,19 +16,19 @@ from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.tags import Tag
 from packaging.version import Version
 
+from rlsetup.components import registry
 from rlsetup.environment import platforms
 from rlsetup.indexes import catalogue, constraints, pages, resolver, urls
-from rlsetup.indexes.catalogue import SOURCE_ONLY, TORCH_FAMILY
+from rlsetup.indexes.catalogue import SOURCE_ONLY
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import Plan, Profile
-from rlsetup.planning import advice
+from rlsetup.model.plan import TORCH_FAMILY, Plan
+from rlsetup.model.spec import ESSENTIAL_COMPONENTS, PYTHONS, EnvironmentSpec
 from rlsetup.system import redaction
 from rlsetup.system.errors import BadInput, Problem
 from rlsetup.system.language import _
 
-_STACK = (*TORCH_FAMILY, "torchrl", "tensordict", "mujoco", "gymnasium", "gym", "glfw")
 # A machine names only the series, and a lock may ask for a late patch release of it.
 _LATE_PATCH = 99
 
@@ -40,9 +40,7 @@ class Notes:
     os: str
     arch: str
     python: str
-    variant: str
-    profile: Profile
-    cpu_beside_gpu: bool
+    spec: EnvironmentSpec
     bundle: bool
     planned: tuple[str, ...]
     """The packages that the plan named, as against their dependencies."""
@@ -50,20 +48,19 @@ class Notes:
     """Versions that were installed already, from files unknown."""
 
     def to_table(self) -> dict[str, object]:
-        return {name.replace("_", "-"): value for name, value in vars(self).items()}
+        table = dict(vars(self))
+        return {**table.pop("spec").to_table(), **table}
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Notes:
         """Raises KeyError, TypeError or ValueError if it is damaged."""
-        if not re.fullmatch(r"3\.[0-9]{1,2}", table["python"]) or table["profile"] not in get_args(Profile):
+        if not re.fullmatch(r"3\.[0-9]{1,2}", table["python"]):
             raise ValueError(table)
         return cls(
             os=str(table["os"]),
             arch=str(table["arch"]),
             python=table["python"],
-            variant=str(table["variant"]),
-            profile=table["profile"],
-            cpu_beside_gpu=table["cpu-beside-gpu"] is True,
+            spec=EnvironmentSpec.from_table(table),
             bundle=table["bundle"] is True,
             planned=tuple(map(str, table["planned"])),
             kept={name: str(Version(version)) for name, version in dict(table["kept"]).items()},
@@ -83,24 +80,12 @@ class Lock:
         return self.notes.python if self.notes else None
 
     @property
-    def os(self) -> str | None:
-        return self.notes.os if self.notes else None
-
-    @property
-    def variant(self) -> str | None:
-        return self.notes.variant if self.notes else None
-
-    @property
-    def cpu_beside_gpu(self) -> bool:
-        return bool(self.notes and self.notes.cpu_beside_gpu)
-
-    @property
     def is_bundle(self) -> bool:
         return bool(self.notes and self.notes.bundle)
 
     def pythons(self, machine: Machine) -> tuple[str, ...]:
         """The series that it can be installed into, the machine's own first. Raises the Problem if there is none."""
-        candidates = [self.python] if self.python else dict.fromkeys([machine.python, *advice.PYTHONS])
+        candidates = [self.python] if self.python else dict.fromkeys([machine.python, *PYTHONS])
         suitable, problems = [], []
         for series in candidates:
             try:
@@ -115,15 +100,16 @@ class Lock:
     def plan(self, machine: Machine) -> Plan:
         """The lock in the place of a plan."""
         versions = {wheel.name: wheel.version for wheel in self._select(machine)} | dict(self._kept)
+        spec = self.notes.spec if self.notes else _spec_of(versions)
+        planned = self.notes.planned if self.notes else registry.OWNERS
         return Plan(
             python=machine.python,
-            variant=self.variant or _variant_of(versions),
-            packages={
-                name: versions[name] for name in (self.notes.planned if self.notes else _STACK) if name in versions
-            },
+            variant=spec.variant,
+            packages={name: versions[name] for name in planned if name in versions},
             reasons=(_("These are the versions in {path}.").format(path=self.path),),
-            cpu_beside_gpu=self.cpu_beside_gpu,
-            profile=self.notes.profile if self.notes else "legacy" if "gym" in versions else "current",
+            cpu_beside_gpu=spec.cpu_beside_gpu,
+            profile=spec.profile,
+            wanted=spec,
         )
 
     def wheels(self, machine: Machine, sources: Sources) -> tuple[Wheel, ...]:
@@ -215,6 +201,12 @@ def _tagged(name: str, version: str, variant: str, machine: Machine) -> str:
     untagged_is_cpu = machine.os != "linux"
     differs = name in TORCH_FAMILY and "+" not in version and (variant == "cpu") != untagged_is_cpu
     return f"{version}+{variant}" if differs else version
+
+
+def _spec_of(versions: Mapping[str, str]) -> EnvironmentSpec:
+    """For a lock that another tool wrote. It names no add-ons, since it may lack some of what they bring."""
+    components = (*ESSENTIAL_COMPONENTS, *versions.keys() & {"torchrl"})
+    return EnvironmentSpec(components, (), "legacy" if "gym" in versions else "current", _variant_of(versions))
 
 
 def _variant_of(versions: Mapping[str, str]) -> str:

@@ -23,7 +23,7 @@ _MEMBER = "PySide6/opengl32sw.dll"
 
 
 def find(machine: Machine, sources: Sources) -> Wheel:
-    wheels = resolver.resolve([_PROJECT], machine, sources, variant=None)
+    wheels = resolver.Resolver(machine, sources).wheels([_PROJECT])
     return next(wheel for wheel in wheels if wheel.name == _PROJECT)
 
 

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_version
 from tomlkit.exceptions import TOMLKitError
 
 from rlsetup import __version__
-from rlsetup.environment import needs, platforms
+from rlsetup.environment import needs, platforms, stored_spec
 from rlsetup.environment.packages import Distribution
 from rlsetup.indexes import urls
 from rlsetup.indexes.model import Fetched, Wheel
@@ -27,7 +27,6 @@ from rlsetup.system import paths, redaction, textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
-FILENAME = "pylock.toml"
 FORMAT_VERSION = 1
 """Of the table [tool.rlsetup]."""
 
@@ -60,9 +59,7 @@ def render(
         os=machine.os,
         arch=machine.arch,
         python=machine.python,
-        variant=plan.variant,
-        profile=plan.profile,
-        cpu_beside_gpu=plan.cpu_beside_gpu,
+        spec=plan.spec,
         bundle=bundle is not None,
         planned=tuple(plan.packages),
         kept={name: unknown[name] for name in sorted(needed & unknown.keys())},
@@ -83,7 +80,7 @@ def load(path: Path) -> Lock:
     """Read a lock file of at most 10 MB, whichever tool wrote it, or the one in a bundle's or environment's folder."""
     path = paths.typed(path)
     if path.is_dir():
-        path = path / FILENAME
+        path = path / stored_spec.LOCK_FILENAME
     newer = BadInput(_("{path} is in a newer format than this rlsetup knows.").format(path=path), _("Update rlsetup."))
     try:
         document = pylock.Pylock.from_dict(tomlkit.loads(textfiles.read(path, _LARGEST)).unwrap())
@@ -149,7 +146,10 @@ def _needed(plan: Plan, fetched: Sequence[Fetched], kept: Sequence[Distribution]
     def declared_by(name: str) -> Iterable[Requirement]:
         return _declared_by(new[name]) if name in new else installed[name].requirements() if name in installed else ()
 
-    return {name for name, _need in needs.closure([*plan.packages, *plan.requirements, *new], declared_by, machine)}
+    return {
+        name
+        for name, _need in needs.closure([*plan.packages, *plan.requirements, *plan.extras, *new], declared_by, machine)
+    }
 
 
 def _declared_by(wheel: Path) -> Iterator[Requirement]:

@@ -1,35 +1,40 @@
-"""Turn a request or a lock into a job. Nothing is downloaded or changed here."""
+"""Turn a request or a lock into a transaction. The planner chooses torch, and uv solves the rest."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rlsetup.accelerators import torch_builds
-from rlsetup.accelerators.cuda import fit
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+
+from rlsetup.accelerators import detection, torch_builds
+from rlsetup.components import registry
+from rlsetup.components.torchrl import compatibility
 from rlsetup.environment import needs, packages
 from rlsetup.environment.interpreter import Target
-from rlsetup.indexes import download, resolver, web
-from rlsetup.indexes.catalogue import TORCH_FAMILY
+from rlsetup.environment.packages import Distribution
+from rlsetup.indexes import download, web
 from rlsetup.indexes.model import Wheel
+from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer.available import IndexedVersions
-from rlsetup.installer.installed import InstalledPackages, Limit
+from rlsetup.installer.installed import InstalledPackages
 from rlsetup.installer.lock import Lock
-from rlsetup.installer.transaction import Transaction
+from rlsetup.installer.transaction import Objection, Solution, Transaction
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import InstalledVersions, InstallOptions, Plan
+from rlsetup.model.plan import TORCH_FAMILY, InstalledVersions, InstallOptions, Limit, Plan
+from rlsetup.model.spec import DEFAULT_COMPONENTS
 from rlsetup.model.versions import parse
-from rlsetup.planning import pairs, planner, ranking, refusals, simulator
+from rlsetup.planning import planner, refusals
 from rlsetup.system import background
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
 _MOST_PLANS = 8
 _NOTHING_FITS = ("no-matching-distribution", "no-kernel-image", "driver-too-old", "mujoco-model-path")
-_STACK = (*TORCH_FAMILY, *pairs.NIGHTLY, *pairs.NIGHTLY.values(), *simulator.NAMES)
 
 
 @dataclass(frozen=True)
@@ -46,17 +51,21 @@ class ChangeRequest:
 
 
 def prepare(target: Target, machine: Machine, sources: Sources, request: ChangeRequest) -> Transaction:
-    """The job that keeps the limits of the other installed packages: all if it can, else those that are met now."""
-    chooser = _Chooser(InstalledPackages.read(target, machine), sources, request)
-    transaction = chooser.best(())
+    """It keeps the limits of the other installed packages: all if it can, else those that are met now."""
+    solver = _Solver(InstalledPackages.read(target, machine), sources, request)
+    transaction = Transaction.of(target, solver.present, sources, solver.best(()))
     try:
-        transaction = chooser.within_limits(transaction, lambda limit: True)
+        transaction = solver.within_limits(transaction, lambda objection: True)
     except _Overruled:
-        transaction = chooser.within_limits(transaction, lambda limit: limit.is_met)
-    chooser.check_replaceable(transaction)
+        transaction = solver.within_limits(transaction, lambda objection: objection.is_met)
+    solver.check_replaceable(transaction)
     return transaction.with_edits(
         lambda package, path: package.name in request.reinstall and _is_harmless(path, request)
     )
+
+
+def for_an_empty_environment(machine: Machine, sources: Sources, options: InstallOptions) -> Solution:
+    return _Solver(InstalledPackages(machine), sources, ChangeRequest(options)).best(())
 
 
 def from_lock(target: Target, machine: Machine, sources: Sources, lock: Lock) -> Transaction:
@@ -67,70 +76,72 @@ def from_lock(target: Target, machine: Machine, sources: Sources, lock: Lock) ->
     wheels = [wheel for wheel in locked if (wheel.name, wheel.version) not in there]
     if not (present.installed or lock.is_bundle or any(wheel.name == "pip" for wheel in locked)):
         wheels += _pip_if_offered(machine, sources)
-    unwanted = {*outdated, *planner.conflicts(plan.packages, present.installed)}
-    return Transaction.of(present, sources, plan, wheels, unwanted).with_edits()
+    unwanted = {*outdated, *planner.conflicts({wheel.name: wheel.version for wheel in locked}, present.installed)}
+    return Transaction.of(target, present, sources, Solution(plan, tuple(wheels), frozenset(unwanted))).with_edits()
 
 
 class _Overruled(Problem):
-    def __init__(self, limits: Collection[Limit], obstacle: Problem) -> None:
-        asks = _("{package} needs {requirement}")
+    def __init__(self, objections: Collection[Objection], obstacle: Problem) -> None:
+        limits = "; ".join(str(objection.limit) for objection in objections)
         super().__init__(
-            _("Nothing that fits keeps the limits of your other packages: {limits}.").format(
-                limits="; ".join(asks.format(package=limit.owner, requirement=limit) for limit in limits)
-            ),
+            _("Nothing that fits keeps the limits of your other packages: {limits}.").format(limits=limits),
             "\n".join([obstacle.message, _("Upgrade or uninstall those first, or use a new environment.")]),
             id="no-matching-distribution",
         )
 
 
 @dataclass(frozen=True)
-class _Chooser:
+class _Solver:
     present: InstalledPackages
     sources: Sources
     request: ChangeRequest
 
-    def within_limits(self, transaction: Transaction, counts: Callable[[Limit], bool]) -> Transaction:
-        """Plan again for as long as a package objects. Taking in all limits at once would resolve all packages."""
-        options, limits = self.request.options, list[Limit]()
+    def within_limits(self, transaction: Transaction, counts: Callable[[Objection], bool]) -> Transaction:
+        """Solve again for as long as a package objects. Taking in all limits at once would resolve all packages."""
+        options, heard = self.request.options, list[Objection]()
         overridden = {"torch"} if options and options.torch else set()
         while new := [
-            one for one in transaction.objections if counts(one) and one not in limits and one.name not in overridden
+            one
+            for one in transaction.objections
+            if counts(one) and one not in heard and one.limit.name not in overridden
         ]:
-            limits += new
+            heard += new
             try:
-                transaction = self.best(limits)
+                transaction = Transaction.of(transaction.target, self.present, self.sources, self.best(heard))
             except Problem as obstacle:
                 if obstacle.id not in _NOTHING_FITS:
                     raise
-                raise _Overruled(limits, obstacle) from None
+                raise _Overruled(heard, obstacle) from None
         return transaction
 
-    def best(self, limits: Collection[Limit]) -> Transaction:
+    def best(self, objections: Collection[Objection]) -> Solution:
         """A release that is listed may still not be installable. Then it is set aside, and the next best is planned."""
-        offers = IndexedVersions(self.sources, self.present.machine)
-        situation = replace(
-            self.present.situation(offers),
-            unfit=self.request.replace,
-            limits=tuple((limit.name, limit.specifier) for limit in limits),
-        )
+        available = IndexedVersions(self.sources, self.present.machine)
+        limits = [objection.limit for objection in objections]
+        situation = replace(self.present.situation(available), unfit=self.request.replace, limits=limits)
         obstacles: list[Problem] = []
         for _attempt in range(_MOST_PLANS):
             pins: Mapping[str, str] = {}
             try:
                 plan, pins = self._plan(situation)
-                plan = plan and replace(plan, warnings=(*plan.warnings, *offers.warnings()))
-                return self._transaction_for(plan, pins, limits)
+                if plan and plan.extras and not self._is_met(plan, pins):
+                    plan, pins = self._plan(self._suiting_extras(situation, plan, pins, objections))
+                plan = plan and replace(plan, warnings=(*plan.warnings, *available.warnings()))
+                return self._solve(plan, pins, objections)
             except Problem as obstacle:
                 obstacles.append(obstacle)
                 culprit = _blamed(obstacle, pins)
-                if not (culprit and offers.withdraw(*culprit)):
+                if not (culprit and available.withdraw(*culprit)):
                     break
         raise obstacles[0]
 
     def check_replaceable(self, transaction: Transaction) -> None:
         """Whichever rule or requirement calls for it, what can't be had again goes only at the user's word."""
         options = self.request.options or InstallOptions()
-        asked_for = {*(TORCH_FAMILY if options.names_a_variant else ()), *(pairs.NIGHTLY if options.nightly else ())}
+        asked_for = {
+            *(TORCH_FAMILY if options.names_a_variant else ()),
+            *(compatibility.NIGHTLY if options.nightly else ()),
+        }
         going = {package.name for package in transaction.leaving} | {wheel.name for wheel in transaction.wheels}
         for name in sorted(going & self.present.irreplaceable - asked_for):
             package = self.present.installed[name]
@@ -147,40 +158,116 @@ class _Chooser:
         own = {name: version for name, version in pins.items() if name in situation.held and "+" in version}
         return replace(plan, packages={**plan.packages, **own}), pins
 
-    def _transaction_for(self, plan: Plan | None, pins: Mapping[str, str], limits: Collection[Limit]) -> Transaction:
-        present, request = self.present, self.request
-        unwanted = {*request.remove, *planner.conflicts(pins, present.installed), *present.of_another_variant(plan)}
-        unusable = {*unwanted, *request.reinstall, *(set(request.replace) - present.irreplaceable)}
-        usable = {name: package for name, package in present.installed.items() if name not in unusable}
-        requirements = self._requirements(plan, pins)
+    def _suiting_extras(
+        self, situation: InstalledVersions, plan: Plan, pins: Mapping[str, str], objections: Collection[Objection]
+    ) -> InstalledVersions:
+        """Learn from uv which MuJoCo and Gymnasium the extras go with, and whether they need torchvision.
+
+        With those two pinned, uv would sooner go back to an ancient release of an extra, one that declares no limits.
+        """
+        loose = {needs.project(Requirement(line)) for line in plan.bounds}
+        fixed = {name: version for name, version in pins.items() if name not in loose}
+        wanted = [*self._requirements(plan, fixed), *plan.bounds, *self._keeping(objections, fixed)]
+        free = self._resolver(plan, pins).versions(wanted)
+        lower = [
+            Limit(name, SpecifierSet(f"<={free[name]}"), "--with")
+            for name in loose
+            if parse(free[name]) < parse(pins[name])
+        ]
+        outgrown = [name for name in loose & situation.installed.keys() if free[name] != situation.installed[name]]
+        companions = [name for name in TORCH_FAMILY if name in free and name not in pins]
+        return replace(situation, limits=[*situation.limits, *lower], unfit=[*situation.unfit, *outgrown, *companions])
+
+    def _solve(self, plan: Plan | None, pins: Mapping[str, str], objections: Collection[Objection]) -> Solution:
         wheels: tuple[Wheel, ...] = ()
-        if not needs.all_met(requirements, usable, present.machine):
-            wheels = resolver.resolve(
-                [*requirements, *self._keeping(limits, pins)],
-                present.machine,
-                self.sources,
-                variant=plan.variant if plan else present.variant,
-                prefer={name: package.version for name, package in usable.items()},
-                provided=list(usable.values()),
+        if not self._is_met(plan, pins):
+            wheels = self._resolver(plan, pins).wheels(
+                [*self._requirements(plan, pins), *self._keeping(objections, pins)]
             )
             planned = [wheel for wheel in wheels if wheel.name in pins]
             background.each(lambda wheel: download.check_exists(wheel, self.sources), planned, web.CONNECTIONS)
-        return Transaction.of(present, self.sources, plan, wheels, unwanted)
+        usable, coming = self._usable(plan, pins), {wheel.name: wheel.version for wheel in wheels}
+        displaced = _displaced(coming, [*self._named(plan), *usable])
+        unwanted = {*self._unwanted(plan, {**pins, **coming}), *displaced & self.present.installed.keys()}
+        versions = {name: package.version for name, package in usable.items()} | coming
+        plan = plan and _with_extras(plan, {name: versions[name] for name in versions.keys() - displaced})
+        return Solution(plan, tuple(wheel for wheel in wheels if wheel.name not in displaced), frozenset(unwanted))
+
+    def _is_met(self, plan: Plan | None, pins: Mapping[str, str]) -> bool:
+        """Then no source is contacted."""
+        usable = self._usable(plan, pins)
+        if (plan and plan.extras and self._upgrading) or set(self._named(plan)) - usable.keys():
+            return False
+        return not any(needs.unmet(self._requirements(plan, pins), usable, self.present.machine, registry.OVERRIDES))
+
+    def _resolver(self, plan: Plan | None, pins: Mapping[str, str]) -> Resolver:
+        usable = self._usable(plan, pins)
+        newest = (
+            {needs.project(Requirement(line)) for line in (*plan.extras, *plan.bounds)}
+            if plan and self._upgrading
+            else ()
+        )
+        prefer = {name: package.version for name, package in usable.items() if name not in newest}
+        variant = plan.variant if plan else self.present.variant
+        return Resolver(self.present.machine, self.sources, variant, prefer, list(usable.values()), registry.OVERRIDES)
+
+    @property
+    def _upgrading(self) -> bool:
+        return bool(self.request.options and self.request.options.upgrade)
+
+    def _named(self, plan: Plan | None) -> list[str]:
+        """What the user asks for by name, for which no other package of the same folder will do."""
+        return [needs.project(Requirement(line)) for line in (plan.wanted.requirements if plan and plan.extras else ())]
+
+    def _unwanted(self, plan: Plan | None, versions: Mapping[str, str]) -> set[str]:
+        present = self.present
+        return {
+            *self.request.remove,
+            *planner.conflicts(versions, present.installed),
+            *present.of_another_variant(plan),
+        }
+
+    def _usable(self, plan: Plan | None, pins: Mapping[str, str]) -> dict[str, Distribution]:
+        present, request = self.present, self.request
+        unusable = {*self._unwanted(plan, pins), *request.reinstall, *(set(request.replace) - present.irreplaceable)}
+        return {name: package for name, package in present.installed.items() if name not in unusable}
 
     def _requirements(self, plan: Plan | None, chosen: Mapping[str, str]) -> list[str]:
         installed = self.present.installed
-        pins = {name: installed[name].version for name in self.request.reinstall if name in installed} | dict(chosen)
-        wanted = [*self.request.requirements, *(plan.requirements if plan else ()), *([] if installed else ["pip"])]
-        return [*(f"{name}=={version}" for name, version in pins.items()), *wanted]
+        # Without a plan, torch stays as it is: left to uv, a GPU build could give way to the index's CPU one.
+        staying = (*self.request.reinstall, *(["torch"] if plan is None and self.request.requirements else []))
+        pins = {name: installed[name].version for name in staying if name in installed} | dict(chosen)
+        wanted = [*self.request.requirements, *((*plan.extras, *plan.requirements) if plan else ())]
+        return [*(f"{name}=={version}" for name, version in pins.items()), *wanted, *([] if installed else ["pip"])]
 
-    def _keeping(self, limits: Collection[Limit], pins: Mapping[str, str]) -> list[str]:
+    def _keeping(self, objections: Collection[Objection], pins: Mapping[str, str]) -> list[str]:
         """The limits as requirements. A mere dependency of the stack, such as contourpy, may move to suit instead."""
-        movable = self.present.brought_in_by(simulator.EXTRAS + _STACK) - {*_STACK, *self.present.irreplaceable}
+        fixed = {*registry.PLANNED, *TORCH_FAMILY, *compatibility.NIGHTLY.values(), *self.present.irreplaceable}
+        ours = registry.named(self.present.spec.components if self.present.spec else DEFAULT_COMPONENTS)
+        movable = self.present.brought_in_by(name for component in ours for name in component.packages) - fixed
         return [
-            limit.package.name if limit.package.name in movable else str(limit)
-            for limit in limits
-            if limit.name not in pins
+            one.package.name if one.package.name in movable else f"{one.limit.name}{one.limit.specifier}"
+            for one in objections
+            if one.limit.name not in pins
         ]
+
+
+def _displaced(coming: Collection[str], preferred: Sequence[str]) -> set[str]:
+    """Of each group of packages that share a folder, all but the one that is to own it."""
+    groups = {needs.rivals(name) for name in coming} - {()}
+    owners = {
+        next(name for name in (*preferred, *(n for n in group if n in coming)) if name in group) for group in groups
+    }
+    return {name for group in groups for name in group} - owners
+
+
+def _with_extras(plan: Plan, versions: Mapping[str, str]) -> Plan:
+    """The plan, with what uv has chosen for its extras."""
+    asked = (needs.project(Requirement(line)) for line in plan.extras)
+    names = (name for one in asked for name in needs.rivals(one) or [one] if name in versions)
+    return replace(
+        plan, packages={**plan.packages, **{name: versions[name] for name in names if name not in plan.packages}}
+    )
 
 
 def _is_harmless(edit: Path, request: ChangeRequest) -> bool:
@@ -209,21 +296,20 @@ def _fitted(plan: Plan, machine: Machine) -> Plan:
         warning = _("This lock holds the CPU build, so the {gpu} won't be used.").format(gpu=gpu)
         return replace(plan, cpu_beside_gpu=True, warnings=(*plan.warnings, warning))
     build = torch_builds.find(machine.os, parse(plan.packages["torch"]), plan.variant)
-    if build and build.cuda and machine.driver:
-        loads = fit.can_load(fit.driver_system(machine), machine.driver, build.cuda)
-        if not (loads and any(ranking.has_kernels(build, card) for card in machine.gpus)):
-            message = _("This lock holds torch {build}, which can't run on {gpu} with driver {driver}.")
-            raise Problem(
-                message.format(build=build, gpu=gpu, driver=machine.driver),
-                _("Leave out --from to get the build that fits, or make a bundle for this computer."),
-                id="no-kernel-image" if loads else "driver-too-old",
-            )
+    accelerator = detection.accelerator_of(machine)
+    if build and accelerator.owns(build.variant) and machine.driver and not accelerator.served(machine, build):
+        message = _("This lock holds torch {build}, which can't run on {gpu} with driver {driver}.")
+        raise Problem(
+            message.format(build=build, gpu=gpu, driver=machine.driver),
+            _("Leave out --from to get the build that fits, or make a bundle for this computer."),
+            id=next(hurdle.id for hurdle in accelerator.hurdles(machine, "torch") if not hurdle.passes(build)),
+        )
     return plan
 
 
 def _pip_if_offered(machine: Machine, sources: Sources) -> tuple[Wheel, ...]:
     """A new environment should have pip, but a lock that can be installed without it must not fail for it."""
     try:
-        return resolver.resolve(["pip"], machine, sources, variant=None)
+        return Resolver(machine, sources).wheels(["pip"])
     except Problem:
         return ()

@@ -14,8 +14,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
 from rlsetup.indexes import mirrors, urls
-from rlsetup.indexes.catalogue import TORCH_FAMILY
-from rlsetup.model.plan import Plan
+from rlsetup.model.plan import TORCH_FAMILY, Plan
 from rlsetup.system import redaction, textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _

@@ -1,4 +1,4 @@
-"""What the doctor concludes."""
+"""What the doctor and `explain` conclude."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from rlsetup.model.remedies import Remedy
 from rlsetup.system import shell
 
 Status = Literal["ok", "warn", "fail", "skip"]
-Area = Literal["python", "gpu", "torch", "torchrl", "mujoco", "gymnasium", "rendering", "packages"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """One verdict. A problem's `id` is that of a kind; a healthy or skipped area's is the area's name."""
+    """One verdict. A problem's `id` is that of a known issue; a healthy or skipped area's is the area's name."""
 
     id: str
-    area: Area
+    area: str
+    """The component that it is about, or `python` or `gpu`. A log or a script has none."""
     status: Status
     summary: str
     evidence: tuple[str, ...] = ()
@@ -29,6 +29,9 @@ class Finding:
     """Variables for the user to set, or to remove where the value is None."""
     details: str = ""
     """A traceback or a program's output, which only `--verbose` shows."""
+    place: SourceLine | None = None
+    alternative: bool = False
+    """Nothing points to it, but the evidence can't rule it out."""
 
     @property
     def is_problem(self) -> bool:
@@ -46,3 +49,12 @@ class Finding:
             "repairable": self.remedy is not None,
             "details": self.details,
         }
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    """A line of the user's own code."""
+
+    file: str
+    line: int
+    code: str = ""

@@ -15,12 +15,13 @@ _ARCHITECTURES = {"x86_64": ("amd64", "x64", "x86-64"), "x86": ("i386", "i686", 
 
 @dataclass(frozen=True)
 class Gpu:
-    """An NVIDIA GPU."""
+    """A GPU that some build of torch may compute on."""
 
     name: str
     capability: tuple[int, int] | None = None
     visible: bool = True
     """False if CUDA_VISIBLE_DEVICES hides it."""
+    accelerator: str = "cuda"
 
     def __str__(self) -> str:
         return "{} ({}.{})".format(self.name, *self.capability) if self.capability else self.name
@@ -47,6 +48,12 @@ class Machine:
     """The version of an installed CUDA Toolkit, which wheels don't need."""
     driver_cuda: str | None = None
     """The newest CUDA that the driver says it supports. Builds need only the same major version."""
+
+    @property
+    def gpus_to_serve(self) -> tuple[Gpu, ...]:
+        """Newest first. If all are hidden, all count: the variable won't be set for ever."""
+        counted = [gpu for gpu in self.gpus if gpu.visible] or self.gpus
+        return tuple(sorted(counted, key=lambda gpu: gpu.capability or (0, 0), reverse=True))
 
 
 def parse_capability(text: str) -> tuple[int, int] | None:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
 
 from packaging.specifiers import SpecifierSet
 
-Profile = Literal["current", "legacy"]
+from rlsetup.model.spec import EnvironmentSpec, Profile
+from rlsetup.system.language import _
+
+TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,26 @@ class InstallOptions:
     profile: Profile | None = None
     """None keeps the profile of what is installed, and is `current` in a new environment."""
     upgrade: bool = False
+    adding: tuple[str, ...] = ()
+    """Components' names, or else requirements."""
+    dropping: tuple[str, ...] = ()
     repair: bool = False
     """Plan only the packages that are installed or unfit, so that nothing is added unasked."""
 
     @property
     def names_a_variant(self) -> bool:
         return self.cpu or self.cuda is not None or "+" in (self.torch or "")
+
+
+class Limit(NamedTuple):
+    """The versions of one package that its `owner`, a package or an add-on, works with."""
+
+    name: str
+    specifier: SpecifierSet
+    owner: str = ""
+
+    def __str__(self) -> str:
+        return _("{package} needs {requirement}").format(package=self.owner, requirement=f"{self.name}{self.specifier}")
 
 
 class AvailableVersions(Protocol):
@@ -50,15 +67,15 @@ class InstalledVersions:
 
     installed: Mapping[str, str] = field(default_factory=dict)
     """Versions to keep if they work together, by normalised name. torch's always carries its variant: `2.9.1+cpu`."""
-    companions: Collection[str] = ()
-    """Which of torchvision and torchaudio are there, and must stay in step."""
+    spec: EnvironmentSpec | None = None
+    """What earlier installs have asked for."""
     non_ascii_path: bool = False
     offers: AvailableVersions | None = None
     unfit: Collection[str] = ()
     """Packages whose installed build must not be kept."""
     held: Collection[str] = ()
     """Packages that stay as they are, whatever is newer or would fit better."""
-    limits: Collection[tuple[str, SpecifierSet]] = ()
+    limits: Collection[Limit] = ()
     """What the user's other packages ask of the stack."""
 
 
@@ -76,8 +93,17 @@ class Plan:
     warnings: tuple[str, ...] = ()
     unconfirmed: bool = False
     cpu_beside_gpu: bool = False
-    """A CPU build although there is an NVIDIA GPU: asked for, or because no build can use it."""
     profile: Profile = "current"
+    wanted: EnvironmentSpec = field(default_factory=EnvironmentSpec)
+    extras: tuple[str, ...] = ()
+    """The requirements of add-ons and of the user. uv chooses their versions."""
+    bounds: tuple[str, ...] = ()
+    """How far MuJoCo and Gymnasium may move to suit those."""
+
+    @property
+    def spec(self) -> EnvironmentSpec:
+        """What was wanted, and the build that it came to."""
+        return replace(self.wanted, profile=self.profile, variant=self.variant, cpu_beside_gpu=self.cpu_beside_gpu)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -88,6 +114,7 @@ class Plan:
             "warnings": list(self.warnings),
             "unconfirmed": self.unconfirmed,
             "profile": self.profile,
-            "requirements": list(self.requirements),
+            "requirements": [*self.requirements, *self.extras],
+            "components": list(self.wanted.components),
             "conflicts": list(self.conflicts),
         }

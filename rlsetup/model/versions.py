@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 
 from packaging.version import InvalidVersion, Version
 
@@ -21,3 +22,10 @@ def parse(version: str) -> Version:
 @functools.cache
 def major_minor(version: str) -> Series:
     return (*parse(version).release, 0)[:2]
+
+
+def released_for(python: str, releases: Iterable[tuple[str, str, str]]) -> list[str]:
+    """Of rows (version, first Python, last Python), the versions that this Python has."""
+    return [
+        version for version, first, last in releases if major_minor(first) <= major_minor(python) <= major_minor(last)
+    ]

@@ -1,4 +1,4 @@
-"""One planning job: the machine, the environment, and the user's wishes in checked and settled form."""
+"""What one plan is made from: the machine, the environment, and the options in checked form."""
 
 from __future__ import annotations
 
@@ -7,24 +7,23 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators import detection, torch_builds
+from rlsetup.accelerators.base import Accelerator
 from rlsetup.accelerators.torch_builds import Build
+from rlsetup.components import registry
+from rlsetup.components.torchrl import compatibility
+from rlsetup.environment import needs
 from rlsetup.model.machine import Gpu, Machine
-from rlsetup.model.plan import AvailableVersions, InstalledVersions, InstallOptions, Profile
+from rlsetup.model.plan import TORCH_FAMILY, AvailableVersions, InstalledVersions, InstallOptions, Limit
+from rlsetup.model.spec import EnvironmentSpec, Profile
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import pairs
+from rlsetup.planning import legacy, wanted
 from rlsetup.planning.prediction import Prediction
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
-LEGACY_BUILDS = {"1.13.1": "cu116", "2.0.0": "cu118"}
-"""The legacy profile's releases of torch, best first, each with the variant that tutorials use."""
-
-_TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
-_LAST_LEGACY_PYTHON = (3, 10)
 _CUDA = re.compile(r"(?:cu(?:da)?)?([1-9][0-9])\.?([0-9])(?:\.[0-9]+)?")
 _TORCH = re.compile(r"v?([0-9]{1,3}\.[0-9]{1,3}(?:\.[0-9]{1,3})?)(?:\+(cpu|cu[1-9][0-9]{2}))?")
 
@@ -42,26 +41,35 @@ class PlanInputs:
     non_ascii_path: bool = False
     sources: AvailableVersions | None = None
     held: frozenset[str] = frozenset()
-    limits: tuple[tuple[str, SpecifierSet], ...] = ()
+    limits: tuple[Limit, ...] = ()
+    spec: EnvironmentSpec = field(default_factory=EnvironmentSpec)
     repair: bool = False
     left_out: frozenset[str] = frozenset()
     """The parts of the stack that this environment does without."""
     former_torch: str = ""
-    """The installed build, unless the newest is wished."""
+    """The installed build, unless the newest is asked for."""
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:
-        """The GPUs to plan for, newest first. If all are hidden, all count: the variable won't be set for ever."""
-        counted = [gpu for gpu in self.machine.gpus if gpu.visible] or self.machine.gpus
-        return tuple(sorted(counted, key=lambda gpu: gpu.capability or (0, 0), reverse=True))
+        return self.machine.gpus_to_serve
 
     @cached_property
-    def offers(self) -> AvailableVersions:
+    def accelerator(self) -> Accelerator:
+        return detection.accelerator_of(self.machine)
+
+    def served(self, build: Build) -> list[Gpu]:
+        return self.accelerator.served(self.machine, build)
+
+    def limits_on(self, project: str) -> list[Limit]:
+        return [limit for limit in self.limits if limit.name == project]
+
+    @cached_property
+    def available(self) -> AvailableVersions:
         return _Remembered(self.sources or Prediction(self.machine, self._guessed_builds()))
 
     def offered(self, project: str, variant: str | None = None) -> list[str]:
         """The project's final releases, newest first, as the sources spell them."""
-        everything = () if project in self.held else self.offers.versions(project, variant)
+        everything = () if project in self.held else self.available.versions(project, variant)
         versions = (text for text in everything if _within(self.limits, project, text))
         finals = (text for text in versions if any(parse(text).release) and not parse(text).is_prerelease)
         return sorted(finals, key=Version, reverse=True)
@@ -73,24 +81,24 @@ class PlanInputs:
         return torch_builds.untagged_variant(self.machine.os, self.machine.arch, torch)
 
     def wants_release(self, build: Build) -> bool:
-        if self.profile == "legacy" and str(build.torch) not in LEGACY_BUILDS:
+        if self.profile == "legacy" and str(build.torch) not in legacy.BUILDS:
             return False
         return self.torch is None or _names(self.torch, build.torch)
 
     def predicted(self) -> PlanInputs:
-        """The same job for an empty environment, going by the tables alone."""
+        """The same for an empty environment, going by the tables alone."""
         return replace(self, sources=None, keepable={}, held=frozenset(), former_torch="")
 
     def without_options(self) -> PlanInputs:
-        return PlanInputs(self.machine)
+        return PlanInputs(self.machine, left_out=self.left_out)
 
     def on(self, *, python: str | None = None, driver: str | None = None) -> PlanInputs:
-        """The same job on this machine with another Python or driver."""
+        """The same on this machine with another Python or driver."""
         machine = replace(self.machine, python=python or self.machine.python, driver=driver or self.machine.driver)
         return replace(self, machine=machine)
 
     def _guessed_builds(self) -> tuple[Build, ...]:
-        """A wish for a release or a CUDA newer than the table is taken at its word."""
+        """A release or a CUDA that is asked for, and newer than the table, is taken to exist."""
         listed, newest = torch_builds.builds(self.machine.os), torch_builds.newest_torch()
         major, minor, patch = (*Version(self.torch or "0.0").release, 0)[:3]
         torch = max(newest, Version(f"{major}.{minor}.{patch}"))
@@ -102,20 +110,24 @@ class PlanInputs:
 
 
 def validate_options(machine: Machine, options: InstallOptions, situation: InstalledVersions) -> PlanInputs:
-    """Raises BadInput for wishes that are malformed or contradict each other."""
+    """Raises BadInput for options that are malformed or contradict each other."""
     torch, tag = _parse_torch(options.torch)
     variant = _parse_variant(options, tag)
-    left_out = _left_out(situation) if options.repair else frozenset()
+    spec = wanted.spec_for(options, situation.spec, machine)
+    there = {name.removesuffix("-nightly") for name in (*situation.installed, *situation.unfit)}
+    left_out = frozenset(set(registry.PLANNED) - there if options.repair else {"torchrl"} - there - {*spec.components})
+    there |= set() if options.repair else {needs.project(one) for one in wanted.requirements_of(spec)}
+    limits = (*situation.limits, *wanted.limits_of(spec, situation.installed))
     implied = _implied_profile(machine, torch, options.nightly, situation.installed)
-    profile = options.profile or ("current" if "torchrl" in left_out else implied)
+    profile = options.profile or ("current" if "torchrl" in left_out and options.repair else implied)
     if profile == "legacy":
         _check_legacy(torch, options.nightly)
-    asked_for = {*(_TORCH_FAMILY if variant else ()), *(pairs.NIGHTLY if options.nightly else ())}
+    asked_for = {*(TORCH_FAMILY if variant else ()), *(compatibility.NIGHTLY if options.nightly else ())}
     held = frozenset(situation.held) - asked_for
     keepable = {
         name: version
         for name, version in situation.installed.items()
-        if name in held or not (options.upgrade or name in situation.unfit)
+        if name in held or not (options.upgrade or name in situation.unfit or not _within(limits, name, version))
     }
     return PlanInputs(
         machine=machine,
@@ -124,28 +136,24 @@ def validate_options(machine: Machine, options: InstallOptions, situation: Insta
         variant=variant,
         nightly=options.nightly or (profile == "current" and not torch and _has_recent_nightlies(keepable)),
         keepable=keepable,
-        companions=tuple(sorted(situation.companions)),
+        companions=tuple(sorted(there.intersection(TORCH_FAMILY) - {"torch"})),
         non_ascii_path=situation.non_ascii_path and machine.os == "windows",
         sources=situation.offers,
         held=held,
-        limits=tuple(situation.limits),
+        limits=limits,
+        spec=spec,
         repair=options.repair,
         left_out=left_out,
         former_torch="" if options.upgrade else situation.installed.get("torch", ""),
     )
 
 
-def _left_out(situation: InstalledVersions) -> frozenset[str]:
-    there = {name.removesuffix("-nightly") for name in (*situation.installed, *situation.unfit)}
-    return frozenset({"torchrl", "mujoco", "gymnasium", "gym", "glfw"} - there)
-
-
-def _within(limits: Collection[tuple[str, SpecifierSet]], project: str, version: str) -> bool:
-    return all(limit.contains(version, prereleases=True) for name, limit in limits if name == project)
+def _within(limits: Collection[Limit], project: str, version: str) -> bool:
+    return all(limit.specifier.contains(version, prereleases=True) for limit in limits if limit.name == project)
 
 
 class _Remembered:
-    """Offers that put each question to the sources once."""
+    """Puts each question to the sources once."""
 
     def __init__(self, offers: AvailableVersions) -> None:
         self._offers = offers
@@ -163,9 +171,9 @@ class _Remembered:
         return self._offers.torch_index_error()
 
 
-def _names(wish: str, torch: Version) -> bool:
-    wanted = Version(wish).release
-    return torch.release[: len(wanted)] == wanted
+def _names(asked: str, torch: Version) -> bool:
+    release = Version(asked).release
+    return torch.release[: len(release)] == release
 
 
 def _parse_torch(text: str | None) -> tuple[str | None, str | None]:
@@ -193,15 +201,11 @@ def _implied_profile(machine: Machine, torch: str | None, nightly: bool, install
         return "current"
     if torch and major_minor(torch) < (2, 0):
         return "legacy"  # No TorchRL that knows Gymnasium goes with it.
-    if "torchrl" in installed:
-        return "legacy" if major_minor(installed["torchrl"]) == (0, 0) else "current"
-    old_torch = str(parse(installed.get("torch", ""))) in LEGACY_BUILDS
-    old_gym = "gym" in installed and "gymnasium" not in installed
-    return "legacy" if old_torch and old_gym and major_minor(machine.python) <= _LAST_LEGACY_PYTHON else "current"
+    return "legacy" if legacy.is_installed(installed, machine.python) else "current"
 
 
-def _is_legacy_torch(wish: str) -> bool:
-    return any(_names(wish, Version(release)) for release in LEGACY_BUILDS)
+def _is_legacy_torch(asked: str) -> bool:
+    return any(_names(asked, Version(release)) for release in legacy.BUILDS)
 
 
 def _check_legacy(torch: str | None, nightly: bool) -> None:
@@ -213,8 +217,8 @@ def _check_legacy(torch: str | None, nightly: bool) -> None:
 
 
 def _has_recent_nightlies(installed: Mapping[str, str]) -> bool:
-    dated = all(major_minor(installed.get(name, "")) >= (2026,) for name in pairs.NIGHTLY.values())
-    return dated and not any(name in installed for name in pairs.NIGHTLY)
+    dated = all(major_minor(installed.get(name, "")) >= (2026,) for name in compatibility.NIGHTLY.values())
+    return dated and not any(name in installed for name in compatibility.NIGHTLY)
 
 
 def _contradiction(first: str, second: str, hint: str = "") -> BadInput:

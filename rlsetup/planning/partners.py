@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rlsetup.accelerators.torch_builds import Build
+from rlsetup.components.torch import builds
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import pairs
+from rlsetup.planning import legacy
 from rlsetup.planning.inputs import PlanInputs
-
-_LEGACY_TORCHRL = "0.0.5"
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Pair:
 
     def loads_with(self, torch: str) -> bool | None:
         """Whether TorchRL's extension does."""
-        return self == NO_TORCHRL or pairs.extension_loads(self.torchrl, torch)
+        return self == NO_TORCHRL or compatibility.extension_loads(self.torchrl, torch)
 
 
 NO_TORCHRL = Pair("", "")
@@ -28,7 +28,11 @@ NO_TORCHRL = Pair("", "")
 
 def names(request: PlanInputs) -> tuple[str, str]:
     """What TorchRL and tensordict are called on the index."""
-    return (pairs.NIGHTLY["torchrl"], pairs.NIGHTLY["tensordict"]) if request.nightly else ("torchrl", "tensordict")
+    return (
+        (compatibility.NIGHTLY["torchrl"], compatibility.NIGHTLY["tensordict"])
+        if request.nightly
+        else ("torchrl", "tensordict")
+    )
 
 
 class TorchRLSelector:
@@ -46,7 +50,9 @@ class TorchRLSelector:
         torch = str(build.torch)
         installed = self._request.keepable.get(self._torchrl)
         if installed and self._suits(installed, torch):
-            stays = torch_stays or self._torchrl in self._request.held or pairs.extension_loads(installed, torch)
+            stays = (
+                torch_stays or self._torchrl in self._request.held or compatibility.extension_loads(installed, torch)
+            )
             if stays and (pair := self._with_tensordict(installed)):
                 return pair
         if self._offered is None:
@@ -55,13 +61,15 @@ class TorchRLSelector:
         return max(suitable, key=lambda pair: _merit(pair.torchrl, torch), default=None)
 
     def _suits(self, torchrl: str, torch: str) -> bool:
-        legacy = self._request.profile == "legacy"
-        in_profile = torchrl == _LEGACY_TORCHRL if legacy else major_minor(torchrl) > (0, 0)
-        return in_profile and pairs.torchrl_accepts_torch(torchrl, torch)
+        is_legacy = self._request.profile == "legacy"
+        in_profile = torchrl == legacy.VERSIONS["torchrl"] if is_legacy else major_minor(torchrl) > (0, 0)
+        return in_profile and compatibility.torchrl_accepts_torch(torchrl, torch)
 
     def _with_tensordict(self, torchrl: str) -> Pair | None:
         fitting = (
-            version for version in self._tensordicts(torchrl) if pairs.torchrl_accepts_tensordict(torchrl, version)
+            version
+            for version in self._tensordicts(torchrl)
+            if compatibility.torchrl_accepts_tensordict(torchrl, version)
         )
         return next((Pair(torchrl, version) for version in fitting), None)
 
@@ -69,17 +77,17 @@ class TorchRLSelector:
         """Best first, asking the sources only if the installed one won't do."""
         if installed := self._request.keepable.get(self._tensordict):
             yield installed
-        offered, row = self._request.offered(self._tensordict), pairs.torchrl_row(torchrl)
+        offered, row = self._request.offered(self._tensordict), compatibility.torchrl_row(torchrl)
         # Late patches of old series pin another torch or lack wheels, so there the tried release comes first.
-        if row is not pairs.TORCHRL[-1] and row.tensordict in offered:
+        if row is not compatibility.TABLE[-1] and row.tensordict in offered:
             yield row.tensordict
         yield from offered
 
 
 def _merit(torchrl: str, torch: str) -> tuple[object, ...]:
     """An extension that loads; failing that, the release made nearest in time to this torch; then the newest."""
-    loads = pairs.extension_loads(torchrl, torch)
-    row = pairs.torchrl_row(torchrl)
+    loads = compatibility.extension_loads(torchrl, torch)
+    row = compatibility.torchrl_row(torchrl)
     gap = 0 if loads is not False else min(abs(_position(linked) - _position(torch)) for linked in row.links_to)
     return ({True: 2, None: 1, False: 0}[loads], -gap, parse(torchrl) >= parse(row.version), parse(torchrl))
 
@@ -113,4 +121,4 @@ def _offered_companion(request: PlanInputs, name: str, build: Build) -> str | No
 def _in_step(name: str, version: str, build: Build, untagged_fits: bool) -> bool:
     tag = version.partition("+")[2]
     same_variant = tag == build.variant if tag else untagged_fits
-    return same_variant and pairs.companion_fits(name, version, str(build.torch)) is not False
+    return same_variant and builds.companion_fits(name, version, str(build.torch)) is not False

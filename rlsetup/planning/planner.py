@@ -5,22 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from rlsetup.components.mujoco import releases
+from rlsetup.components.torchrl import compatibility
+from rlsetup.environment import needs
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import InstalledVersions, InstallOptions, Plan
+from rlsetup.model.plan import TORCH_FAMILY, InstalledVersions, InstallOptions, Plan
+from rlsetup.model.spec import PYTHONS
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import advice, pairs, partners, reasons, refusals, search, simulator
+from rlsetup.planning import advice, partners, reasons, refusals, search, simulator, wanted
 from rlsetup.planning.inputs import PlanInputs, validate_options
 from rlsetup.system.errors import Problem
 
 _NO_OPTIONS = InstallOptions()
 _EMPTY_ENVIRONMENT = InstalledVersions()
-_PARTS_OF_MUJOCO_4 = ("mujoco-core", "mujoco-studio")
 
 
 def plan(
     machine: Machine, options: InstallOptions = _NO_OPTIONS, situation: InstalledVersions = _EMPTY_ENVIRONMENT
 ) -> Plan:
-    """Raises BadInput for wishes that make no sense, and Problem for those that this machine can't fulfil."""
+    """Raises BadInput for options that make no sense, and Problem for those that this machine can't fulfil."""
     request = validate_options(machine, options, situation)
     refusals.check_machine(request)
     decision = _decide(request)
@@ -37,6 +40,11 @@ def plan(
         unconfirmed=bool(doubts),
         cpu_beside_gpu=not (decision.on_gpu or "torch" in request.held) and may_have_gpu,
         profile=request.profile,
+        wanted=request.spec,
+        extras=()
+        if request.repair
+        else tuple(str(one) for one in wanted.requirements_of(request.spec) if needs.project(one) not in TORCH_FAMILY),
+        bounds=simulator.bounds(request, decision.choice.pair.torchrl),
     )
 
 
@@ -57,13 +65,13 @@ def pythons_for(
     arch = "x86_64" if machine.os == "windows" or machine.arch == "x86" else machine.arch
     situation = InstalledVersions(non_ascii_path=non_ascii_path)
     plans, problems = [], {}
-    for python in sorted(advice.PYTHONS, key=lambda series: series != machine.python):
+    for python in sorted(PYTHONS, key=lambda series: series != machine.python):
         try:
             plans.append(plan(replace(machine, python=python, arch=arch), options, situation))
         except Problem as problem:
             problems[python] = problem
     if not plans:
-        # A missing wheel is the least telling cause: most Pythons lack one for any particular wish.
+        # A missing wheel is the least telling cause: most Pythons lack one for any particular option.
         raise min(problems.values(), key=lambda problem: problem.id == "no-matching-distribution")
     plans = [found for found in plans if not found.cpu_beside_gpu] or plans
     return tuple(found.python for found in sorted(plans, key=_merit, reverse=True))
@@ -89,7 +97,7 @@ def _decide(request: PlanInputs) -> reasons.Decision:
 
 
 def _must_use_gpu(request: PlanInputs) -> bool:
-    """A GPU is given up only on request or if no build can use it: never for a wish or an unreachable index."""
+    """A GPU is given up only on request or if no build can use it: never for an option or an unreachable index."""
     if request.variant == "cpu" or not request.gpus or "torch" in request.held:
         return False
     if request.variant or search.predict(request.without_options(), on_gpu=True):
@@ -102,10 +110,10 @@ def _must_use_gpu(request: PlanInputs) -> bool:
 
 def conflicts(packages: Mapping[str, str], installed: Collection[str]) -> tuple[str, ...]:
     """Installed packages that own the same files as planned ones."""
-    twins = (names for names in pairs.NIGHTLY.items() if any(name in packages for name in names))
+    twins = (names for names in compatibility.NIGHTLY.items() if any(name in packages for name in names))
     rivals = [name for names in twins for name in names if name not in packages]
     if "mujoco" in packages and major_minor(packages["mujoco"]) < (4, 0):
-        rivals += _PARTS_OF_MUJOCO_4
+        rivals += releases.PARTS_OF_MUJOCO_4
     return tuple(name for name in rivals if name in installed)
 
 

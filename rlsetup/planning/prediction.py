@@ -7,29 +7,12 @@ from dataclasses import dataclass
 
 from rlsetup.accelerators import torch_builds
 from rlsetup.accelerators.torch_builds import Build
+from rlsetup.components.mujoco import releases
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.machine import Machine
-from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import pairs
+from rlsetup.model.versions import major_minor, parse, released_for
 
-# For each Python, the newest release on either side of every limit: (version, first Python, last Python).
-# Source: PyPI's file lists.
-_RELEASES = {
-    "torchrl": tuple((row.version, *row.pythons) for row in pairs.TORCHRL),
-    "tensordict": tuple((row.tensordict, *row.pythons) for row in pairs.TORCHRL),
-    "torchrl-nightly": (("2026.10.27", "3.10", "3.14"),),
-    "tensordict-nightly": (("2026.10.26", "3.10", "3.14"),),
-    "mujoco": (
-        ("2.2.2", "3.7", "3.10"),
-        ("2.3.7", "3.8", "3.11"),
-        ("3.2.3", "3.8", "3.12"),
-        ("3.3.7", "3.9", "3.13"),
-        ("3.8.0", "3.10", "3.14"),
-        ("3.17.0", "3.10", "3.15"),
-        ("4.2.0", "3.11", "3.15"),
-    ),
-    "gymnasium": (("0.29.1", "3.8", "3.15"), ("1.1.1", "3.8", "3.15"), ("1.4.0", "3.10", "3.15")),
-    "glfw": (("1.12.0", "3.7", "3.15"), ("2.11.1", "3.7", "3.15")),
-}
+_RELEASES = {**compatibility.RELEASES, **releases.RELEASES}
 _LAST_TORCH_FOR_INTEL_MACS = "2.2.2"
 _NEEDS_GLIBC = ("2.7", "2.28")
 
@@ -57,12 +40,7 @@ class Prediction:
 
     def versions(self, project: str, variant: str | None = None) -> Collection[str]:
         if project in _RELEASES:
-            python = major_minor(self.machine.python)
-            return [
-                version
-                for version, first, last in _RELEASES[project]
-                if major_minor(first) <= python <= major_minor(last)
-            ]
+            return released_for(self.machine.python, _RELEASES[project])
         tag = "" if self.machine.os == "macos" else f"+{variant}"
         builds = (build for build in (*torch_builds.builds(self.machine.os), *self.guessed) if build.variant == variant)
         return {f"{getattr(build, project)}{tag}" for build in builds if has_wheel(build, self.machine)}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rlsetup.accelerators import torch_builds
-from rlsetup.accelerators.cuda import fit
-from rlsetup.model.machine import Gpu
+from rlsetup.components.mujoco import releases
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import parse
-from rlsetup.planning import advice, pairs, partners, prediction, ranking, refusals
+from rlsetup.planning import advice, partners, prediction, refusals, search
 from rlsetup.planning.inputs import PlanInputs
 from rlsetup.planning.search import Choice
 from rlsetup.system.language import _
@@ -52,13 +52,15 @@ def doubts(decision: Decision) -> Iterator[str]:
 def warnings(decision: Decision) -> Iterator[str]:
     request, choice = decision.request, decision.choice
     if "torch" not in request.held:
-        yield from _gpu_warnings(decision) if decision.on_gpu else _cpu_warnings(decision)
+        yield from (
+            request.accelerator.warnings(request.machine, choice.build) if decision.on_gpu else _cpu_warnings(decision)
+        )
     if choice.extension_loads is False:
         yield _(
             "TorchRL {torchrl}'s extension doesn't load with torch {torch}: PPO works, prioritized replay doesn't."
         ).format(torchrl=choice.pair.torchrl, torch=choice.build.torch)
     gymnasium, mujoco = decision.packages.get("gymnasium"), decision.packages.get("mujoco")
-    if gymnasium and mujoco and not pairs.viewer_works(gymnasium, mujoco):
+    if gymnasium and mujoco and not releases.viewer_works(gymnasium, mujoco):
         yield _("Gymnasium {gymnasium}'s viewer window crashes with MuJoCo {mujoco}; training works.").format(
             gymnasium=gymnasium, mujoco=mujoco
         )
@@ -70,13 +72,7 @@ def _device(decision: Decision) -> Iterator[str]:
     request, build = decision.request, decision.choice.build
     machine = request.machine
     if decision.on_gpu:
-        served = ranking.served(request, build)
-        if any(map(_is_unknown, served)):
-            line = _("{variant}: the likeliest to run on {gpus}, and driver {driver} can load CUDA {cuda}.")
-        else:
-            line = _("{variant}: has kernels for {gpus}, and driver {driver} can load CUDA {cuda}.")
-        gpus = ", ".join(dict.fromkeys(map(str, served)))
-        yield line.format(variant=build.variant, gpus=gpus, driver=machine.driver, cuda=build.cuda)
+        yield from request.accelerator.reasons(machine, build)
     elif request.variant == "cpu":
         yield _("CPU: as you asked.")
     elif request.gpus:
@@ -101,13 +97,13 @@ def _unusable_gpu(request: PlanInputs) -> Iterator[str]:
 
 def _driver_and_python(request: PlanInputs) -> Iterator[str]:
     """For a GPU that neither another driver nor another Python alone makes usable."""
-    last = advice.last_driver(request)
-    driver = f"{last or fit.NEWEST_DRIVER_BRANCH}.999"
-    if pythons := advice.working_pythons(request.on(driver=driver), on_gpu=True):
-        needed = last or advice.better_drivers(request.on(python=pythons[-1]), None)[0][0]
-        yield _("The GPU would work with NVIDIA driver {driver} and Python {pythons}: {link}").format(
-            driver=needed, pythons=", ".join(pythons), link=fit.DRIVER_DOWNLOADS
-        )
+    for driver in request.accelerator.drivers(request.machine):
+        if pythons := advice.working_pythons(request.on(driver=driver), on_gpu=True):
+            choice = search.predict(request.on(driver=driver, python=pythons[-1]), on_gpu=True)
+            assert choice is not None
+            needed = request.accelerator.driver_advice(request.machine, driver, choice.build)
+            yield f"{advice.python_line(pythons)} {needed}"
+            return
 
 
 def _torch(decision: Decision) -> str:
@@ -120,19 +116,13 @@ def _torch(decision: Decision) -> str:
         line = _("{name} {version}: the legacy profile's release.")
     elif choice.build.torch == parse(request.former_torch):
         line = _("{name} {version}: the release that is installed, in the variant that suits this computer.")
-    elif any(limited == "torch" for limited, _limit in request.limits):
+    elif request.limits_on("torch"):
         line = _("{name} {version}: the best within the limits of your other packages.")
-    elif choice.build.torch.release == ranking.LAST_TORCH_FOR_KEPLER and _would_be_too_new(decision):
-        line = _("{name} {version}: the last release whose cuDNN supports this GPU.")
-    else:
+    elif choice.pair.torchrl:
         line = _("{name} {version}: the newest suitable release for Python {python} that has a matching TorchRL.")
+    else:
+        line = _("{name} {version}: the newest suitable release for Python {python}.")
     return line.format(name="torch", version=choice.version_string, python=request.machine.python)
-
-
-def _would_be_too_new(decision: Decision) -> bool:
-    return ranking.too_new_for_kepler(
-        decision.request, replace(decision.choice.build, torch=torch_builds.newest_torch())
-    )
 
 
 def _fallback(decision: Decision) -> Iterator[str]:
@@ -142,7 +132,7 @@ def _fallback(decision: Decision) -> Iterator[str]:
         return
     if build.torch == installed != expected.build.torch or build.torch > torch_builds.newest_torch():
         return
-    if error := request.offers.torch_index_error():
+    if error := request.available.torch_index_error():
         line = _("{build} is the next best: the first choice, torch {expected}, is on PyTorch's index. {error}")
     else:
         line = _("No source offers the first choice, torch {expected}, with its partners, so {build} is the next best.")
@@ -158,13 +148,13 @@ def _package(decision: Decision, name: str, version: str) -> str:
         line = _("{name} {version}: in step with torch {torch}.")
     elif request.profile == "legacy":
         line = _("{name} {version}: the legacy profile's release.")
-    elif name in pairs.NIGHTLY.values():
+    elif name in compatibility.NIGHTLY.values():
         line = _("{name} {version}: the newest nightly.")
     elif name == torchrl and choice.extension_loads:
         line = _("{name} {version}: its compiled extension loads with torch {torch}.")
     elif name == torchrl:
         line = _("{name} {version}: the closest match for torch {torch}.")
-    elif name in (tensordict, "gymnasium"):
+    elif name in (tensordict, "gymnasium") and choice.pair.torchrl:
         line = _("{name} {version}: goes with TorchRL {torchrl}.")
     elif name == "mujoco" and request.non_ascii_path:
         line = _("{name} {version}: can open models under a path with non-ASCII characters.")
@@ -183,7 +173,7 @@ def _bound(request: PlanInputs, name: str, version: str) -> str | None:
         return _("{name} {version}: kept, since it is your own build or another vendor's.")
     if request.keepable.get(name) == version:
         return _("{name} {version}: kept, since it is installed and fits.")
-    if any(limited == name for limited, _limit in request.limits):
+    if request.limits_on(name):
         return _("{name} {version}: the best within the limits of your other packages.")
     return None
 
@@ -192,52 +182,27 @@ def _unknowns(decision: Decision) -> Iterator[str]:
     request, build = decision.request, decision.choice.build
     machine = request.machine
     if decision.on_gpu:
-        yield from map(str, filter(_is_unknown, ranking.served(request, build)))
-        if fit.is_new_driver(machine.driver or "0"):
-            yield _("driver {driver}").format(driver=machine.driver)
+        yield from request.accelerator.unknowns(machine, build)
     if (machine.os, machine.arch) == ("linux", "arm64"):
         yield _("Linux on Arm")
     if not (build.listed or "torch" in request.held):
         yield f"torch {build}"
     for name, version in decision.packages.items():
         watched = name in ("torchrl", "mujoco", "gymnasium")
-        if name == pairs.NIGHTLY["torchrl"] or (watched and parse(version) > parse(prediction.newest(name))):
+        if name == compatibility.NIGHTLY["torchrl"] or (watched and parse(version) > parse(prediction.newest(name))):
             yield f"{name} {version}"
-
-
-def _is_unknown(gpu: Gpu) -> bool:
-    return gpu.capability is None or fit.is_new_gpu(gpu.capability)
-
-
-def _gpu_warnings(decision: Decision) -> Iterator[str]:
-    request, build = decision.request, decision.choice.build
-    served = ranking.served(request, build)
-    for gpu in dict.fromkeys(request.gpus):
-        if gpu not in served:
-            yield _("torch {build} can't use {gpu}; hide that card with CUDA_VISIBLE_DEVICES.").format(
-                build=build, gpu=gpu
-            )
-        elif gpu.capability and fit.past_support(request.machine.driver or "0", gpu.capability):
-            last = fit.generation(gpu.capability).last_driver
-            yield _(
-                "NVIDIA's support for {gpu} ends with the {last} driver series; go back to it if CUDA fails."
-            ).format(gpu=gpu, last=last)
-    if not any(gpu.visible for gpu in request.gpus):
-        yield _("CUDA_VISIBLE_DEVICES hides every GPU; remove the variable to train on one.")
-    if ranking.too_new_for_kepler(request, build):
-        yield _("This build's cuDNN may not support {gpu}, so convolutions may fail.").format(gpu=served[-1])
 
 
 def _cpu_warnings(decision: Decision) -> Iterator[str]:
     request, choice = decision.request, decision.choice
     if request.gpus:
         yield _("Training will run on the CPU, not on {gpu}.").format(gpu=request.gpus[0].name)
-    if not choice.build.cuda or choice.version_string == request.keepable.get("torch"):
+    if not choice.build.for_gpu or choice.version_string == request.keepable.get("torch"):
         return
     if request.variant == choice.build.variant:
         yield _("You asked for a CUDA build, but there is no NVIDIA GPU here, so it will run on the CPU.")
         return
-    size = request.offers.size("torch", choice.version_string)
+    size = request.available.size("torch", choice.version_string)
     yield _(
         "No CPU build is on offer, so the last resort is the CUDA build: {size} for torch, "
         "and about 3 GB with NVIDIA's libraries."

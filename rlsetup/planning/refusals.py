@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from rlsetup.accelerators import torch_builds
-from rlsetup.accelerators.cuda import fit
-from rlsetup.accelerators.torch_builds import Build
+from rlsetup.accelerators.base import Hurdle
+from rlsetup.components.torch import builds
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import advice, pairs, partners, prediction, ranking, search, simulator
+from rlsetup.planning import advice, partners, prediction, search, simulator, wanted
 from rlsetup.planning.inputs import PlanInputs
 from rlsetup.planning.search import Choice
 from rlsetup.system.errors import Problem
@@ -17,9 +18,6 @@ from rlsetup.system.language import _
 
 _INSTALL = ("rlsetup", "install")
 _NO_WHEEL = "no-matching-distribution"
-
-_Hurdle = tuple[Callable[[Build], object], str, str]
-"""A test that a build must pass; and if none does, the failure kind and the cause."""
 
 
 def check_machine(request: PlanInputs) -> None:
@@ -36,27 +34,8 @@ def check_machine(request: PlanInputs) -> None:
         message = _("This processor lacks AVX instructions, without which MuJoCo can't start.")
         raise Problem(message, _("In a virtual machine, turn AVX on; otherwise use another computer."), id="cpu-no-avx")
     if request.variant != "cpu" and "torch" not in request.held:
-        _check_driver(request)
-
-
-def _check_driver(request: PlanInputs) -> None:
-    machine = request.machine
-    if machine.driver_state == "failed":
-        message = _("The NVIDIA driver query failed, so it is unknown which build suits this computer: {error}")
-        hint = _("Restart the computer, or reinstall the driver from {link}. To do without the GPU:")
-        raise Problem(
-            message.format(error=machine.driver_error or "?"),
-            hint.format(link=fit.DRIVER_DOWNLOADS),
-            id="gpu-query-failed",
-            commands=[[*_INSTALL, "--cpu"]],
-        )
-    if request.gpus and not machine.driver and (drivers := advice.driver_lines(request.without_options(), None)):
-        raise Problem(
-            _("{gpu} has no NVIDIA driver.").format(gpu=request.gpus[0].name),
-            "\n".join([drivers[-1], _("Install it and restart. To do without the GPU:")]),
-            id="gpu-not-visible",
-            commands=[[*_INSTALL, "--cpu"]],
-        )
+        request.accelerator.check_driver(machine, lambda: advice.driver_lines(request.without_options(), None))
+    wanted.check_python(request.spec, machine)
 
 
 def impossible(request: PlanInputs, on_gpu: bool) -> Problem:
@@ -68,12 +47,12 @@ def impossible(request: PlanInputs, on_gpu: bool) -> Problem:
     elif on_gpu:
         hints += advice.driver_lines(request, None)[:1]
     if nearest := _nearest(request, on_gpu):
-        line = _("The nearest that works here is torch {build} with TorchRL {torchrl}:")
+        line = _("The nearest that works here is torch {build}:")
         commands.append([*_INSTALL, *_options_for(request, nearest)])
         if on_gpu and request.profile == "legacy" and search.predict(replace(request, variant="cpu"), on_gpu=False):
-            line = _("What works here is torch {build} with TorchRL {torchrl}, or the legacy profile on the CPU:")
+            line = _("What works here is torch {build}, or the legacy profile on the CPU:")
             commands.append([*_INSTALL, "--profile", "legacy", "--cpu"])
-        hints.append(line.format(build=nearest.build, torchrl=nearest.pair.torchrl))
+        hints.append(line.format(build=nearest.build))
     return Problem(cause, "\n".join(hints), id=id, commands=commands)
 
 
@@ -87,8 +66,8 @@ def irreplaceable(name: str, version: str) -> Problem:
 
 def unavailable(request: PlanInputs, expected: Choice, on_gpu: bool) -> Problem:
     """For a request that the tables allow and the sources don't."""
-    wants_cuda = bool(expected.build.cuda)
-    if wants_cuda and (error := request.offers.torch_index_error()):
+    wants_gpu = expected.build.for_gpu
+    if wants_gpu and (error := request.available.torch_index_error()):
         message = _("torch {build} comes from PyTorch's index, which is not available: {error}")
         hint = _("Check the network or the proxy, or use --mirror or --torch-index. To do without the GPU:")
         return Problem(
@@ -97,14 +76,15 @@ def unavailable(request: PlanInputs, expected: Choice, on_gpu: bool) -> Problem:
             id="download-failed",
             commands=[[*_INSTALL, "--cpu"]],
         )
-    if not request.offered("torch", expected.build.variant) and not wants_cuda:
+    if not request.offered("torch", expected.build.variant) and not wants_gpu:
         return simulator.not_offered(request, "torch")
-    for name in partners.names(request):
+    with_torch = [] if "torchrl" in request.left_out else [*partners.names(request)]
+    for name in with_torch:
         if not request.offered(name):
             return simulator.not_offered(request, name)
     message = _("No package source offers torch {build} with {partners}, nor any other build that suits this computer.")
     return Problem(
-        message.format(build=expected.build, partners=", ".join([*partners.names(request), *request.companions])),
+        message.format(build=expected.build, partners=", ".join([*with_torch, *request.companions]) or "NumPy"),
         _("Check the network, pip's index settings and any constraints file, or try --mirror."),
         id=_NO_WHEEL,
         commands=[[*_INSTALL, "--cpu"]] if on_gpu else [],
@@ -112,38 +92,46 @@ def unavailable(request: PlanInputs, expected: Choice, on_gpu: bool) -> Problem:
 
 
 def first_hurdle(request: PlanInputs, on_gpu: bool) -> tuple[str, str]:
-    """The failure kind and the cause: the first test that leaves no build standing."""
+    """The known issue's id and the cause: the first test that leaves no build standing."""
     standing = list(request.builds())
     for passes, id, cause in _hurdles(request.predicted(), on_gpu):
         if not (standing := [build for build in standing if passes(build)]):
             return id, cause
-    return _NO_WHEEL, _("torchvision or torchaudio has no wheel that goes with {what}.").format(what=_wish(request))
+    return _NO_WHEEL, _("torchvision or torchaudio has no wheel that goes with {what}.").format(
+        what=_asked_for(request)
+    )
 
 
-def _hurdles(request: PlanInputs, on_gpu: bool) -> Iterator[_Hurdle]:
-    machine, what = request.machine, _wish(request)
+def _hurdles(request: PlanInputs, on_gpu: bool) -> Iterator[Hurdle]:
+    machine, what = request.machine, _asked_for(request)
     variant = request.variant or (None if on_gpu else "cpu")
-    yield (
+    yield Hurdle(
         lambda build: request.wants_release(build) and variant in (None, build.variant),
         _NO_WHEEL,
         _("There is no build of {what} for this system.").format(what=what),
     )
-    yield (
-        lambda build: not pairs.known_bad(machine.os, "torch", str(build.torch)),
+    yield Hurdle(
+        lambda build: not builds.known_bad(machine.os, str(build.torch)),
         _NO_WHEEL,
         _("{what} doesn't work on this system: {why}.").format(
-            what=what, why=pairs.known_bad(machine.os, "torch", request.torch or "")
+            what=what, why=builds.known_bad(machine.os, request.torch or "")
         ),
     )
+    if limits := request.limits_on("torch"):
+        cause = _("No build of {what} is within these limits: {limits}.").format(
+            what=what, limits="; ".join(map(str, limits))
+        )
+        yield Hurdle(lambda build: all(limit.specifier.contains(str(build)) for limit in limits), _NO_WHEEL, cause)
+        what = f"{what} ({','.join(str(limit.specifier) for limit in limits)})"
     if on_gpu:
-        yield from _gpu_hurdles(request, what)
+        yield from request.accelerator.hurdles(machine, what)
         what = _("{what} for this GPU and driver").format(what=what)
-    yield (
+    yield Hurdle(
         lambda build: prediction.has_wheel(build, machine),
         _NO_WHEEL,
         _("No build of {what} has a wheel for Python {python}.").format(what=what, python=machine.python),
     )
-    yield (
+    yield Hurdle(
         partners.TorchRLSelector(request).pair_for,
         _NO_WHEEL,
         _("No {torchrl} for Python {python} goes with any build of {what}.").format(
@@ -152,28 +140,7 @@ def _hurdles(request: PlanInputs, on_gpu: bool) -> Iterator[_Hurdle]:
     )
 
 
-def _gpu_hurdles(request: PlanInputs, what: str) -> Iterator[_Hurdle]:
-    gpu, driver = request.gpus[0], request.machine.driver
-    yield (
-        lambda build: any(ranking.has_kernels(build, gpu) for gpu in request.gpus),
-        "no-kernel-image",
-        _("No build of {what} has kernels for {gpu}.").format(what=what, gpu=gpu),
-    )
-    yield (
-        lambda build: any(ranking.driver_knows(request, gpu) for gpu in request.gpus),
-        "driver-too-old",
-        _("Driver {driver} doesn't support {gpu}.").format(driver=driver, gpu=gpu),
-    )
-    yield (
-        lambda build: ranking.served(request, build),
-        "driver-too-old",
-        _("Driver {driver} is too old for every build of {what} that has kernels for {gpu}.").format(
-            driver=driver, what=what, gpu=gpu
-        ),
-    )
-
-
-def _wish(request: PlanInputs) -> str:
+def _asked_for(request: PlanInputs) -> str:
     """The builds that the user asks for, in words."""
     what = f"torch {request.torch}" if request.torch else "torch"
     if cuda := torch_builds.cuda_of(request.variant or ""):
@@ -182,8 +149,8 @@ def _wish(request: PlanInputs) -> str:
 
 
 def _nearest(request: PlanInputs, on_gpu: bool) -> Choice | None:
-    """The working choice that gives up least: the variant, else the release for the closest one, else every wish."""
-    plain = replace(request, variant="cpu" if request.variant == "cpu" else None)
+    """The working choice that gives up least: the variant, else the release for the closest one, else every option."""
+    plain = replace(request, limits=(), variant="cpu" if request.variant == "cpu" else None)
     attempts = [plain]
     if request.torch:
         releases = sorted({build.torch for build in request.builds()} | {parse(request.torch)})
@@ -203,6 +170,6 @@ def _options_for(request: PlanInputs, nearest: Choice) -> list[str]:
         options += ["--torch", str(nearest.build.torch)]
     if request.variant:
         options += ["--cuda", nearest.build.cuda] if nearest.build.cuda else ["--cpu"]
-    if request.nightly and pairs.NIGHTLY["torchrl"] in request.keepable:
+    if request.nightly and compatibility.NIGHTLY["torchrl"] in request.keepable:
         options.append("--upgrade")  # Otherwise the installed nightlies would stay.
     return options

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 from rlsetup.accelerators import torch_builds
 from rlsetup.accelerators.torch_builds import Build
+from rlsetup.components.torch import builds
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import parse
-from rlsetup.planning import pairs, partners, prediction, ranking
+from rlsetup.planning import legacy, partners, prediction
 from rlsetup.planning.inputs import PlanInputs
 from rlsetup.planning.partners import Pair, TorchRLSelector
-from rlsetup.planning.ranking import Rank
+
+Rank = tuple[object, ...]
+"""Higher is better."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Search:
         self._selector = TorchRLSelector(request)
 
     def installed(self) -> Choice | None:
-        """The environment's own torch, if it works here and is what the user wishes."""
+        """The environment's own torch, if it works here and is what the user asks for."""
         version_string = self._request.keepable.get("torch", "")
         build = self._build(version_string)
         held = build and "torch" in self._request.held and self._request.wants_release(build)
@@ -59,10 +63,10 @@ class Search:
         return Choice(build, version_string, pair, companions, kept=True) if pair and companions is not None else None
 
     def best(self) -> Choice | None:
-        """Reads the index's folders in the order of their promise, and stops when no other can do better."""
+        """Each folder of the index costs a request, so the likeliest is read first, and another only if it can win."""
         best: Choice | None = None
-        for variant, promise in self._promises():
-            if best and self._rank(best.build, best.pair) >= promise:
+        for variant, expected_rank in self._expected_ranks():
+            if best and self._rank(best.build, best.pair) >= expected_rank:
                 break
             found = filter(None, [best, self._best_in(variant)])
             best = max(found, key=lambda choice: self._rank(choice.build, choice.pair), default=None)
@@ -72,31 +76,33 @@ class Search:
         request = self._request
         if request.variant not in (None, build.variant):
             return False
-        # A CUDA build reaches for the fastest GPU, whether or not it has kernels for it.
+        # A GPU build reaches for the fastest GPU, whether or not it has kernels for it.
         if not self._on_gpu:
-            return not (build.cuda and request.gpus)
+            return not (build.for_gpu and request.gpus)
         fresh = predict(request, on_gpu=True)
-        return fresh is None or ranking.served(request, fresh.build)[0] in ranking.served(request, build)
+        return fresh is None or request.served(fresh.build)[0] in request.served(build)
 
-    def _promises(self) -> list[tuple[str, Rank]]:
+    def _expected_ranks(self) -> list[tuple[str, Rank]]:
         """Each folder worth reading, with the rank of the best that the table expects in it."""
         request = self._request
         expected = TorchRLSelector(request.predicted())
-        promises: dict[str, Rank] = {}
+        ranks: dict[str, Rank] = {}
         for build in request.builds():
             if self._suits(build) and (self._on_gpu or build.variant == (request.variant or "cpu")):
                 # A folder that should have nothing for this Python is read last: it may have gained a wheel since.
                 pair = expected.pair_for(build) if prediction.has_wheel(build, request.machine) else None
                 rank = self._rank(build, pair) if pair else ()
-                promises[build.variant] = max(rank, promises.get(build.variant, ()))
-        return sorted(promises.items(), key=lambda promise: promise[1], reverse=True)
+                ranks[build.variant] = max(rank, ranks.get(build.variant, ()))
+        return sorted(ranks.items(), key=lambda folder: folder[1], reverse=True)
 
     def _best_in(self, variant: str) -> Choice | None:
         """Of that folder and the ordinary sources. Between equals, a tagged wheel beats PyPI's untagged twin."""
         candidates = []
         for version_string in self._request.offered("torch", variant):
             build = self._build(version_string)
-            suits = build and (build.cuda or build.variant == "cpu") and self._suits(build)
+            suits = (
+                build and (not build.for_gpu or self._request.accelerator.owns(build.variant)) and self._suits(build)
+            )
             if build and suits and (pair := self._selector.pair_for(build)):
                 candidates.append((build, pair, version_string))
         for build, pair, version_string in sorted(candidates, key=lambda found: self._rank(*found[:2]), reverse=True):
@@ -111,12 +117,12 @@ class Search:
 
     def _suits(self, build: Build) -> bool:
         request = self._request
-        if not request.wants_release(build) or pairs.known_bad(request.machine.os, "torch", str(build.torch)):
+        if not request.wants_release(build) or builds.known_bad(request.machine.os, str(build.torch)):
             return False
         # With --cpu a CUDA build remains the last resort, since it runs on the CPU as well.
         if request.variant not in (None, "cpu", build.variant):
             return False
-        return not self._on_gpu or bool(ranking.served(request, build))
+        return not self._on_gpu or bool(request.served(build))
 
     def _rank(self, build: Build, pair: Pair) -> Rank:
         request, torch = self._request, str(build.torch)
@@ -124,8 +130,22 @@ class Search:
         torchrl, former = request.keepable.get("torchrl"), request.former_torch
         same_release = build.torch == parse(former) and ("torch" in request.keepable or str(build) != former)
         return (
-            ranking.device_rank(request, build, self._on_gpu),
+            self._device_rank(build),
             pair.loads_with(torch) is not False,
-            bool(same_release and (pair == partners.NO_TORCHRL or (torchrl and pairs.extension_loads(torchrl, torch)))),
-            ranking.release_rank(request, build),
+            bool(
+                same_release
+                and (pair == partners.NO_TORCHRL or (torchrl and compatibility.extension_loads(torchrl, torch)))
+            ),
+            self._release_rank(build),
         )
+
+    def _device_rank(self, build: Build) -> Rank:
+        """On the GPU, the newest card counts first and then the number of cards. Off it, a GPU build is dead weight."""
+        gpus = self._request.served(build)
+        return (gpus[0].capability or (0, 0), len(gpus)) if self._on_gpu else (not build.for_gpu,)
+
+    def _release_rank(self, build: Build) -> Rank:
+        request, release = self._request, str(build.torch)
+        if request.profile == "legacy":
+            return (build.variant == legacy.BUILDS[release], -list(legacy.BUILDS).index(release))
+        return request.accelerator.preference(request.machine, build)

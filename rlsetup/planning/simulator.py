@@ -1,4 +1,4 @@
-"""The rest of the stack: MuJoCo, Gymnasium or gym, glfw, and the packages that need only a limit."""
+"""Choose MuJoCo, Gymnasium or gym, and glfw: the planned packages that don't depend on torch."""
 
 from __future__ import annotations
 
@@ -7,23 +7,18 @@ from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 
+from rlsetup.components import registry
+from rlsetup.components.mujoco import releases
+from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import pairs, prediction
+from rlsetup.planning import legacy, prediction
 from rlsetup.planning.inputs import PlanInputs
 from rlsetup.planning.search import Choice
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-NAMES = ("mujoco", "mujoco-core", "mujoco-studio", "gymnasium", "gym", "glfw")
-
-_OLDEST_MUJOCO = "2.2.2"
-_LEGACY_GYM = "0.26.2"
-_LEGACY_GLFW = "1.12.0"
-# gym 0.26 uses names that NumPy has since removed, and TorchRL 0.0.5 imports setuptools' pkg_resources.
-_LEGACY_LIMITS = ("numpy<1.24", "setuptools<70")
-# Gymnasium can't make a MuJoCo task without imageio; the others serve training's logs, plots, films and settings.
-EXTRAS = ("imageio>=2.14.1", "tensorboard", "matplotlib", "pillow", "pyyaml")
-
+NAMES = tuple(name for name in registry.PLANNED if registry.OWNERS[name].name not in ("torch", "torchrl"))
+_FOR_MUJOCO_TASKS = "imageio>=2.14.1"  # Gymnasium can't make one without it.
 _Test = Callable[[str], bool]
 
 
@@ -35,8 +30,25 @@ def choose(request: PlanInputs, torchrl: str) -> dict[str, str]:
 
 def requirements(request: PlanInputs, choice: Choice) -> tuple[str, ...]:
     numpy = "numpy" if choice.build.numpy2 else "numpy<2"
-    limits = _LEGACY_LIMITS if request.profile == "legacy" else (numpy,)
-    return (*limits, *(() if request.repair else EXTRAS))
+    limits = legacy.REQUIREMENTS if request.profile == "legacy" else (numpy,)
+    outputs = registry.COMPONENTS["packages"].requirements if "packages" in request.spec.components else ()
+    return (*limits, *(() if request.repair else (_FOR_MUJOCO_TASKS, *outputs)))
+
+
+def bounds(request: PlanInputs, torchrl: str) -> tuple[str, ...]:
+    """All that the stack itself asks of MuJoCo and Gymnasium, as requirements."""
+    if request.profile == "legacy":
+        return ()
+    own = {
+        "mujoco": f">={_oldest_mujoco(request)}",
+        "gymnasium": compatibility.gymnasium_limits(torchrl) if torchrl else "",
+    }
+    free = (name for name in own if name not in request.held)
+    return tuple(
+        line
+        for name in free
+        for line in (name + own[name], *(f"{name}{one.specifier}" for one in request.limits_on(name)))
+    )
 
 
 def not_offered(request: PlanInputs, name: str) -> Problem:
@@ -44,7 +56,8 @@ def not_offered(request: PlanInputs, name: str) -> Problem:
         _("No package source offers a wheel of {name} that fits Python {python} and the rest of the stack.").format(
             name=name, python=request.machine.python
         ),
-        _("Check the network, pip's index settings and any constraints file, or try --mirror."),
+        _limits(request, name)
+        or _("Check the network, pip's index settings and any constraints file, or try --mirror."),
         id="no-matching-distribution",
     )
 
@@ -55,7 +68,11 @@ def _current(request: PlanInputs, torchrl: str) -> dict[str, str]:
     viewer = gymnasium or request.keepable.get("gym") or prediction.newest("gymnasium")
     mujoco = "" if "mujoco" in request.left_out else _mujoco(request, viewer)
     # A path can force a MuJoCo on the environment that is too new for the Gymnasium in it.
-    if gymnasium and mujoco not in ("", request.keepable.get("mujoco")) and not pairs.viewer_works(gymnasium, mujoco):
+    if (
+        gymnasium
+        and mujoco not in ("", request.keepable.get("mujoco"))
+        and not releases.viewer_works(gymnasium, mujoco)
+    ):
         held = {name: version for name, version in request.keepable.items() if name in request.held}
         gymnasium = _gymnasium(replace(request, keepable=held), torchrl)
     return {"mujoco": mujoco, "gymnasium": gymnasium, "glfw": glfw}
@@ -67,15 +84,15 @@ def _legacy(request: PlanInputs) -> dict[str, str]:
     mujoco = _pick(
         request,
         "mujoco",
-        lambda version: parse(_OLDEST_MUJOCO) <= parse(version) < parse("3"),
-        prefer=lambda version: version == _OLDEST_MUJOCO,
+        lambda version: parse(releases.OLDEST_MUJOCO) <= parse(version) < parse("3"),
+        prefer=lambda version: version == legacy.VERSIONS["mujoco"],
     )
-    glfw = _pick(request, "glfw", lambda version: True, prefer=lambda version: version == _LEGACY_GLFW)
+    glfw = _pick(request, "glfw", lambda version: True, prefer=lambda version: version == legacy.VERSIONS["glfw"])
     # gym has no wheel for the sources to list. It is pure Python, so building it starts no compiler.
     installed = request.keepable.get("gym", "")
     return {
         "mujoco": mujoco,
-        "gym": installed if major_minor(installed) == (0, 26) else _LEGACY_GYM,
+        "gym": installed if major_minor(installed) == (0, 26) else legacy.VERSIONS["gym"],
         "glfw": glfw,
     }
 
@@ -83,23 +100,30 @@ def _legacy(request: PlanInputs) -> dict[str, str]:
 def _gymnasium(request: PlanInputs, torchrl: str) -> str:
     if not torchrl:
         return _pick(request, "gymnasium", lambda version: True)
-    limits = SpecifierSet(pairs.gymnasium_limits(torchrl))
+    limits = SpecifierSet(compatibility.gymnasium_limits(torchrl))
     return _pick(
-        request, "gymnasium", lambda version: pairs.torchrl_accepts_gymnasium(torchrl, version), prefer=limits.contains
+        request,
+        "gymnasium",
+        lambda version: compatibility.torchrl_accepts_gymnasium(torchrl, version),
+        prefer=limits.contains,
     )
 
 
 def _mujoco(request: PlanInputs, gymnasium: str) -> str:
-    oldest = parse(pairs.FIRST_UNICODE_MUJOCO if request.non_ascii_path else _OLDEST_MUJOCO)
+    oldest = parse(_oldest_mujoco(request))
     found = _find(
         request,
         "mujoco",
         lambda version: parse(version) >= oldest,
-        prefer=lambda version: pairs.viewer_works(gymnasium, version),
+        prefer=lambda version: releases.viewer_works(gymnasium, version),
     )
     if found:
         return found
     raise _unreadable_path(request) if request.non_ascii_path else not_offered(request, "mujoco")
+
+
+def _oldest_mujoco(request: PlanInputs) -> str:
+    return releases.FIRST_UNICODE_MUJOCO if request.non_ascii_path else releases.OLDEST_MUJOCO
 
 
 def _pick(request: PlanInputs, name: str, works: _Test, prefer: _Test | None = None) -> str:
@@ -121,12 +145,21 @@ def _find(request: PlanInputs, name: str, works: _Test, prefer: _Test | None) ->
 
 def _unreadable_path(request: PlanInputs) -> Problem:
     hint = _("Put the environment in a folder whose whole path is plain ASCII.")
-    if request.profile == "current" and prediction.newest("mujoco") not in request.predicted().offered("mujoco"):
-        hint += " " + _("Or use Python 3.11 or newer, which has a MuJoCo without this fault.")
-    profile = ["--profile", "legacy"] if request.profile == "legacy" else []
+    if request.profile == "current" and not any(
+        map(releases.mujoco_opens_any_path, releases.mujocos_for(request.machine.python))
+    ):
+        hint += " " + _("Or use a newer Python, which has a MuJoCo without this fault.")
+    flags = ["--profile", "legacy"] if request.profile == "legacy" else []
+    flags += [word for one in registry.ADD_ONS if one.name in request.spec.components for word in ("--with", one.name)]
     return Problem(
-        _("The environment's path has non-ASCII characters, and MuJoCo before 4.2 can't open a model there."),
-        hint,
+        _(
+            "The environment's path has non-ASCII characters, and MuJoCo before {version} can't open a model there."
+        ).format(version=releases.FIRST_UNICODE_MUJOCO),
+        "\n".join(filter(None, [_limits(request, "mujoco"), hint])),
         id="mujoco-model-path",
-        commands=[["rlsetup", "install", "--env", r"C:\rl", *profile]],
+        commands=[["rlsetup", "install", "--env", r"C:\rl", *flags]],
     )
+
+
+def _limits(request: PlanInputs, name: str) -> str:
+    return "\n".join(map(str, request.limits_on(name)))

@@ -3,40 +3,33 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from rlsetup.accelerators import detection
-from rlsetup.environment import cpu_choice
+from rlsetup.environment import stored_spec
 from rlsetup.environment.interpreter import Target
-from rlsetup.environment.location import Location
-from rlsetup.model.findings import Area, Finding
+from rlsetup.model.findings import Finding
 from rlsetup.model.machine import DriverState
 from rlsetup.system import background
 from rlsetup.system.language import _
 from rlsetup.training.model import Failure
 
-_AREAS: tuple[Area, ...] = ("gpu", "torch")
+_AREAS: tuple[str, ...] = ("gpu", "torch")
 _MISFITS = ("no-kernel-image", "driver-too-old")
 
 
 class Doctor:
-    """Examines the target at most once."""
+    """Asks for the findings at most once, and only when they are wanted: that takes seconds."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, findings: Callable[[], Sequence[Finding]]) -> None:
+        self._findings = functools.cache(findings)
 
-    def failures(self, areas: Collection[Area]) -> tuple[Finding, ...]:
+    def failures(self, areas: Collection[str]) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.problems(areas) if finding.status == "fail")
 
-    def problems(self, areas: Collection[Area]) -> tuple[Finding, ...]:
+    def problems(self, areas: Collection[str]) -> tuple[Finding, ...]:
         """Warnings too."""
-        return tuple(found for found in self._findings if found.area in areas and found.is_problem)
-
-    @functools.cached_property
-    def _findings(self) -> tuple[Finding, ...]:
-        from rlsetup.doctor.checkup import run_doctor
-
-        return run_doctor(Location(self._target.python, self._target.origin)).findings
+        return tuple(found for found in self._findings() if found.area in areas and found.is_problem)
 
 
 class GpuGuard:
@@ -48,7 +41,7 @@ class GpuGuard:
         self._machine = background.start(lambda: detection.detect(target)) if wanted == "auto" else None
 
     def objection_to_cpu(self) -> Failure | None:
-        if self._wanted != "auto" or self._has_no_gpu() or cpu_choice.was_chosen(self._target.prefix):
+        if self._wanted != "auto" or self._has_no_gpu() or stored_spec.cpu_was_chosen(self._target.prefix):
             return None
         if not (findings := self._doctor.failures(_AREAS)):
             return None
@@ -66,7 +59,7 @@ class GpuGuard:
             return _("No GPU was tested: the CPU was asked for.")
         if self._has_no_gpu():
             return _("No GPU was tested: this machine has no NVIDIA GPU.")
-        if cpu_choice.was_chosen(self._target.prefix):
+        if stored_spec.cpu_was_chosen(self._target.prefix):
             return _("No GPU was tested: this environment has the CPU build on purpose.")
         if self._driver_state() == "failed":
             return _("No GPU was tested, and whether there is one is unknown: the driver didn't answer.")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rlsetup.environment.interpreter import Target
-from rlsetup.model.findings import Area
+from rlsetup.model.spec import ESSENTIAL_COMPONENTS
 from rlsetup.system import child
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -25,20 +25,17 @@ _Record = TypeVar("_Record", Setup, Update, Ending)
 # Generous, because a first import under a virus scanner takes minutes, and a slow machine is not a broken one.
 _START_SECONDS = 600
 _SECONDS_PER_STEP_AND_EPOCH = 0.003
-_NEEDED: tuple[Area, ...] = ("python", "gpu", "torch", "mujoco", "gymnasium", "rendering")
+_NEEDED: tuple[str, ...] = ("python", "gpu", *ESSENTIAL_COMPONENTS)
 
 
 def train(
     target: Target,
-    request: TrainOptions | None = None,
+    request: TrainOptions,
+    doctor: Doctor,
     on_progress: Callable[[Progress], None] = lambda progress: None,
     on_verdict: Callable[[Result], None] = lambda result: None,
 ) -> Result:
-    """Train, write what `request.out` asks for, and show the agent if `request.watch`.
-
-    `on_verdict` is called before any rendering, which takes its time and can't change the verdict.
-    """
-    request, doctor = request or TrainOptions(), Doctor(target)
+    """Train, write what `request.out` asks for, and show the agent if `request.watch`."""
     with contextlib.ExitStack() as cleanup:
         files = outputs.claim(request.out) if request.out else {}
         if request.watch and not files:

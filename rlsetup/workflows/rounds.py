@@ -1,4 +1,4 @@
-"""Plan repairs in rounds, and judge each round by the examination that follows it. Pure."""
+"""Plan repairs in rounds, and judge each round by the doctor's report that follows it. Pure."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import IntEnum
 
-from rlsetup.doctor.checkup import DoctorReport, regressions
+from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.installer.solver import ChangeRequest
 from rlsetup.model.findings import Finding
 from rlsetup.model.plan import InstallOptions
@@ -75,7 +75,12 @@ def ended(actions: Round, outcome: Outcome, note: str = "") -> Round:
 
 
 def unresolved(findings: Sequence[Finding], actions: Sequence[Action], only: str | None) -> list[Finding]:
-    """What keeps `fix` from succeeding: any failure or, given an id, that problem and failures where it was."""
+    """What keeps `fix` from succeeding: any failure or, given an id, that problem and failures where it was.
+
+    In a dry run, a finding whose repair can be made counts as repaired.
+    """
+    planned = [action.remedy for action in actions if action.outcome == "planned"]
+    findings = [finding for finding in findings if finding.remedy not in planned]
     if only is None:
         return [finding for finding in findings if finding.status == "fail"]
     areas = {action.finding.area for action in actions}
@@ -94,3 +99,32 @@ def _outcome(action: Action, before: DoctorReport, after: DoctorReport) -> Outco
     # A check that failed and now only warns has been repaired. One warning in place of another has not.
     serious = ("fail",) if fault.status == "fail" else ("fail", "warn")
     return "uncovered" if any(one.status in serious and one not in before.findings for one in there) else "repaired"
+
+
+def regressions(before: DoctorReport, after: DoctorReport) -> tuple[Finding, ...]:
+    """The problems of `after` that break something that worked `before`. A change that brings any is rolled back.
+
+    A failure that an earlier one only hid is none of them. Nor is a warning, unless rendering has stopped working.
+    """
+    known = {(finding.id, finding.area, status) for finding in before.findings for status in (finding.status, "warn")}
+    new = [one for one in after.findings if one.is_problem and (one.id, one.area, one.status) not in known]
+    worked = _working_areas(before)
+    lost = worked - _working_areas(after)
+    # What depends on a failure is skipped, so the failure itself may be in an area that never worked.
+    knocked_out = any(finding.status == "skip" and finding.area in lost for finding in after.findings)
+    return tuple(
+        finding
+        for finding in new
+        if (finding.status == "fail" and (finding.area in worked or knocked_out))
+        or (finding.area == "rendering" and "rendering" in lost)
+    )
+
+
+def _working_areas(report: DoctorReport) -> set[str]:
+    """A CPU build beside a GPU works too, although it has no healthy line."""
+    on_the_cpu = ("torch-cpu-build", "cuda-build-replaced")
+    return {
+        found.area
+        for found in report.findings
+        if found.status == "ok" or (found.id in on_the_cpu and found.status == "warn")
+    }

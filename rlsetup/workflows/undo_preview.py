@@ -12,7 +12,7 @@ from rlsetup.journal import Change
 
 
 @dataclass(frozen=True)
-class Preview:
+class UndoPreview:
     removed: Mapping[str, str]
     restored: Mapping[str, str]
     left: list[str]
@@ -24,7 +24,7 @@ class Preview:
     users_files: list[Path]
 
     @classmethod
-    def of(cls, change: Change) -> Preview:
+    def of(cls, change: Change) -> UndoPreview:
         found, made = change.found_and_made()
         going, coming = _packages_among(made), _packages_among(found)
         removed, restored = ({package.name: package.version for package in group} for group in (going, coming))

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from rlsetup.accelerators import adapters, detection
+from rlsetup.accelerators import adapters
 from rlsetup.accelerators.adapters import Adapter
 from rlsetup.accelerators.cuda import driver
 from rlsetup.accelerators.cuda import gpus as cards
@@ -118,7 +118,7 @@ def test_the_pci_list(tmp_path):
 )
 def test_the_drivers_answer_is_weighed_against_the_adapters(os, answer, listed, state, gpus):
     found = [Adapter("AMD", "Radeon 680M"), *(Adapter("NVIDIA", RTX_3060.name, version) for version in listed)]
-    result = detection.with_gpus(machine(os=os), answer, found)
+    result = driver.with_gpus(machine(os=os), answer, found)
     assert (result.driver_state, result.gpus, result.other_gpus) == (state, gpus, ("Radeon 680M",))
 
 

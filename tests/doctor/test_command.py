@@ -8,11 +8,12 @@ import sys
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from rlsetup.doctor import probe_runner, static_facts
 
-from rlsetup.doctor import python, stack
-from rlsetup.doctor.steps import Step
-from rlsetup.environment import interpreter, location
+from rlsetup.components import registry
+from rlsetup.components.mujoco import GLFW, MUJOCO, NUMPY
+from rlsetup.components.torch import CPU, TORCH
+from rlsetup.doctor import probe_runner, python, stack, static_facts
+from rlsetup.environment import interpreter, location, stored_spec
 from rlsetup.environment.facts import Facts
 from rlsetup.installer import pylock_file
 from rlsetup.model.plan import Plan
@@ -56,7 +57,13 @@ def test_an_empty_environment_is_one_failure_and_keeps_the_contract(host):
     assert failures(reply) == ["torch-missing"]
     assert reply["schema"] == 1 and reply["machine"]["os"] == host.name and CHINESE in reply["target"]["python"]
     assert all({"id", "status", "summary", "evidence", "fix"} <= set(found) for found in reply["findings"])
-    assert [found["area"] for found in reply["findings"] if found["status"] == "skip"] == list(stack.AREAS[1:])
+    assert [found["area"] for found in reply["findings"] if found["status"] == "skip"] == [
+        "torchrl",
+        "mujoco",
+        "gymnasium",
+        "rendering",
+        "packages",
+    ]
 
 
 def test_a_torch_that_crashes_python(host):
@@ -101,15 +108,13 @@ def test_the_steps_after_a_crash_still_run(native):
     fake(environment, "numpy", CRASH)
     fake(environment, "glfw", "__version__ = '9'\ndef get_version(): return 3, 4")
     runner = probe_runner.ProbeRunner(interpreter.describe(location.Location(environment.python)), native.folder)
-    endings = {step: result.ending for step, result in runner.run([Step.NUMPY, Step.MUJOCO, Step.GLFW]).items()}
-    assert endings == {Step.NUMPY: "crashed", Step.GLFW: "passed"}
+    endings = {step: result.ending for step, result in runner.run([NUMPY, MUJOCO, GLFW]).items()}
+    assert endings == {NUMPY: "crashed", GLFW: "passed"}
 
 
 def test_a_child_that_says_nothing_is_a_crash_of_its_first_step():
-    ((step, result),) = probe_runner.read_results(
-        child.Report((), process.Outcome(None, stderr="gone")), [Step.TORCH, Step.CPU]
-    )
-    assert (step, result.ending, result.stderr) == (Step.TORCH, "crashed", "gone")
+    ((step, result),) = probe_runner.read_results(child.Report((), process.Outcome(None, stderr="gone")), [TORCH, CPU])
+    assert (step, result.ending, result.stderr) == (TORCH, "crashed", "gone")
 
 
 def test_the_variable_that_breaks_an_import_is_found_by_experiment(native):
@@ -180,7 +185,7 @@ def test_the_screen_starts_with_the_target_and_ends_with_what_to_do(native, cli)
     environment = native.venv("[red] env")
     lines = cli("doctor", "--python", environment.root, "--save-frame", "frame.png").out.splitlines()
     assert lines[0] == f"rlsetup doctor: {environment.root}"
-    assert "[skip] Rendering needs a working MuJoCo" in lines
+    assert "[skip] Rendering   needs a working MuJoCo" in lines
     assert any(line.startswith("    rlsetup fix --python") and "[red] env" in line for line in lines)
     assert lines[-1] == "Nothing was rendered, so frame.png wasn't written."
 
@@ -192,9 +197,9 @@ def test_the_survey_reads_what_earlier_installs_left(native):
     (environment.root / "conda-meta").mkdir()
     (environment.root / "conda-meta" / "pytorch-2.5.1-py3.11_cuda12.4_0.json").touch()
     lock = pylock_file.render([], [], facts.LAPTOP, Plan("3.11", "cu126", {}, ()))
-    (environment.root / pylock_file.FILENAME).write_bytes(lock)
+    (environment.root / stored_spec.LOCK_FILENAME).write_bytes(lock)
     around = static_facts.take(interpreter.describe(location.Location(environment.python)), native.folder)
-    assert (around.torch_variant, around.installed_variant) == ("cpu", "cu126")
+    assert (around.torch_variant, around.spec.variant) == ("cpu", "cu126")
     assert around.conda_versions == {"torch": "2.5.1"}
 
 
@@ -215,5 +220,7 @@ def test_corrupt_metadata_is_judged_without_a_crash(bare, content, requirement, 
         declared = f"Requires-Dist: torch{requirement}\nRequires-Dist: tensordict===x\n".encode(errors="replace")
         (folder / chance.choice(["METADATA", "INSTALLER", "RECORD"])).write_bytes(declared + content)
     around = static_facts.take(bare, bare.prefix)
-    failing = facts.facts({chance.choice(list(Step)): facts.raised("ValueError: odd")})
+    failing = facts.facts(
+        {chance.choice([probe for probe in registry.PROBES if not probe.thorough]): facts.raised("ValueError: odd")}
+    )
     assert python.judge(around) and stack.judge(Facts(around, failing.machine, failing.results))

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import pytest
 
+from rlsetup.components.outputs import FILM, LOG, PLOT
 from rlsetup.doctor import inventory
-from rlsetup.doctor.checkup import DoctorReport, regressions
-from rlsetup.doctor.steps import Step
+from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment.facts import Unmet
-from rlsetup.environment.packages import distributions
-from rlsetup.installer import pylock_file
-from rlsetup.model.plan import Plan
 from rlsetup.model.remedies import Require
+from rlsetup.model.spec import EnvironmentSpec
+from rlsetup.workflows.rounds import regressions
 from tests.lab.facts import LAPTOP, WINDOWS, facts, judge, only_problem, package, problems, raised, words
 
 PROTOBUF = Unmet(package("tensorboard", "2.22.0"), "protobuf", ">=6.31.1", "3.20.3")
 WERKZEUG = Unmet(package("tensorboard", "2.22.0"), "werkzeug", ">=1.0.1", None)
 SB3 = Unmet(package("stable-baselines3", "2.3.2"), "gymnasium", "<0.30", "1.4.0")
-NO_LOG = {Step.LOG: raised("ImportError: cannot import name 'x' from 'google.protobuf'", inside="tensorboard")}
+NO_LOG = {LOG: raised("ImportError: cannot import name 'x' from 'google.protobuf'", inside="tensorboard")}
 
 
 def with_unmet(*unmet, results=None):
@@ -56,7 +55,7 @@ def test_the_dependant_gives_way_where_another_package_holds_the_version():
 
 def test_a_missing_module_is_installed_under_the_name_that_was_declared():
     dateutil = Unmet(package("matplotlib", "3.11.2"), "python-dateutil", ">=2.7", None)
-    results = {Step.PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="dateutil")}
+    results = {PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="dateutil")}
     found = only_problem(with_unmet(dateutil, results=results), "dependency-missing")
     assert found.remedy == Require(("python-dateutil>=2.7",))
 
@@ -74,21 +73,23 @@ def test_a_warning_does_not_excuse_a_later_failure_of_its_kind():
 
 
 def test_a_sound_package_that_fails_is_upgraded():
-    results = {Step.LOG: raised("TypeError: Descriptors cannot be created directly.")}
+    results = {LOG: raised("TypeError: Descriptors cannot be created directly.")}
     found = only_problem(facts(results, add=[package("tensorboard", "2.8.0")]), "probe-failed")
     assert found.remedy == Require(("tensorboard>2.8.0",))
 
 
 def test_a_broken_pillow_is_blamed_once():
     error = raised("ImportError: broken", inside="PIL")
-    assert "pillow" in only_problem(facts({Step.FILM: error, Step.PLOT: error}), "probe-failed").summary
+    assert "pillow" in only_problem(facts({FILM: error, PLOT: error}), "probe-failed").summary
 
 
 @pytest.mark.parametrize("name", ["tensorboard", "matplotlib", "pillow", "pyyaml"])
 def test_a_package_is_missed_only_where_rlsetup_installed_it(name):
     absent = facts(without=[name])
     assert not problems(absent)
-    assert only_problem(replace(absent, locked=frozenset([name])), "extra-missing").remedy == Require((name,))
+    assert only_problem(
+        replace(absent, static=replace(absent.static, spec=EnvironmentSpec())), "extra-missing"
+    ).remedy == Require((name,))
 
 
 def test_unmet_requirements_are_those_of_pip_check(tmp_path):
@@ -103,15 +104,6 @@ def test_unmet_requirements_are_those_of_pip_check(tmp_path):
     (tmp_path / "checkout.egg-info").mkdir()
     found = [(str(one.dependant), one.name, one.version, str(one.held_by)) for one in inventory.unmet(target, LAPTOP)]
     assert found == [("agent 1.0", "proto-buf", "3.20", "holder 2.0"), ("agent 1.0", "absent", None, "None")]
-
-
-def test_only_rlsetups_own_lock_says_what_belongs_here(tmp_path):
-    installed(tmp_path, ("torchrl-0.15.0",), ("unrelated-1.0",))
-    plan = Plan("3.11", "cpu", {"torchrl": "0.15.0"}, ())
-    lock = pylock_file.render([], list(distributions([tmp_path])), LAPTOP, plan)
-    for content, names in [(lock, {"torchrl"}), (lock.replace(b"tool.rlsetup", b"tool.other"), set()), (b"[", set())]:
-        (tmp_path / pylock_file.FILENAME).write_bytes(content)
-        assert inventory.locked(tmp_path) == names
 
 
 def test_a_package_that_is_there_is_really_tried(host):

@@ -9,7 +9,8 @@ import pytest
 
 from rlsetup.components.mujoco.frames import Frame
 from rlsetup.doctor import binaries
-from rlsetup.environment import cpu_choice
+from rlsetup.environment import stored_spec
+from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system import state
 from tests.lab import cache, driver, facts
 from tests.lab.libraries import overwrite
@@ -98,7 +99,9 @@ def test_a_cpu_build_beside_a_gpu_fails_until_it_is_chosen(linux):
     assert "RTX 3060 (compute capability 8.6), driver 552.22" in findings["gpu"]["summary"]
     assert findings["torchrl"]["status"] == "skip" and "torch-missing" not in findings
     assert findings["torch-cpu-build"]["status"] == "fail" and "cu126" in findings["torch-cpu-build"]["fix"]
-    state.write_whole(cpu_choice.record_path(environment.root), cpu_choice.RECORD)
+    state.write_whole(
+        stored_spec.path_in(environment.root), stored_spec.render(EnvironmentSpec(variant="cpu", cpu_beside_gpu=True))
+    )
     assert doctor(linux, environment.python)[1]["torch-cpu-build"]["status"] == "warn"
 
 

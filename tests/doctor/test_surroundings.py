@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from rlsetup.components import registry
 from rlsetup.doctor import neighbours, shadows
 from rlsetup.model.remedies import Replan, SetAside
 from tests.lab.facts import PREFIX, SITE, WINDOWS, facts, judge, only_problem, package, problems, skipped
@@ -81,12 +82,16 @@ def test_only_what_an_import_would_really_find_is_a_shadow(tmp_path):
     harmless = ("test.py", "os.py", "sys.py", "ppo.py", "gymnasium/notes.txt", "numpy.txt", "gym.py/inside", "torchrl")
     for name in ("torch.py", "random.py", "mujoco/__init__.py", *harmless):
         touch(tmp_path / name)
-    assert [shadow.module for shadow in shadows.in_folder(tmp_path, [], ["sys"])] == ["mujoco", "random", "torch"]
+    assert [shadow.module for shadow in shadows.in_folder(tmp_path, registry.MODULES, [], ["sys"])] == [
+        "mujoco",
+        "random",
+        "torch",
+    ]
 
 
 def test_site_packages_does_not_shadow_itself(tmp_path):
     site = touch(tmp_path / "site-packages/torch/__init__.py").parents[1]
-    assert not list(shadows.in_folder(site, [site], []))
+    assert not list(shadows.in_folder(site, registry.MODULES, [site], []))
 
 
 def test_an_editable_install_is_no_shadow_but_a_folder_before_the_package_is(tmp_path):

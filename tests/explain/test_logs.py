@@ -5,9 +5,11 @@ import re
 
 import pytest
 
+from rlsetup.cli.screens.explain import to_json
 from rlsetup.explain import explainer, reading
-from rlsetup.explain.model import SourceLine
+from rlsetup.explain.model import Explanation
 from rlsetup.known_issues import catalogue
+from rlsetup.model.findings import SourceLine
 from tests.lab.error_logs import FORMS, INDEX, in_form, samples, text_of
 
 
@@ -16,7 +18,7 @@ def explain(data):
 
 
 def first(explanation):
-    return explanation.matches[0].issue.id if explanation.matches else None
+    return explanation.matches[0].id if explanation.matches else None
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -25,7 +27,9 @@ def test_each_log_gets_its_cause_and_cure(form):
         explanation = explain(in_form(form, text_of(entry["file"])))
         assert first(explanation) == entry["kind"], entry["file"]
         for match in explanation.matches[:1]:
-            assert any(word.lower() in f"{match.cause} {match.fix}".lower() for word in entry["must_mention"]), entry
+            assert any(word.lower() in str(to_json(Explanation((match,)))).lower() for word in entry["must_mention"]), (
+                entry
+            )
 
 
 @pytest.mark.parametrize("form", ["plain", "utf-16", "colours", "cut at 80", "wrapped at words"])
@@ -94,25 +98,25 @@ def test_a_traceback_copied_from_vs_code():
 @pytest.mark.parametrize("form", ["plain", "cut at 40"])
 def test_the_answer_is_specific(name, words, form):
     match = explain(in_form(form, text_of(name))).matches[0]
-    assert [word for word in words if word not in " ".join(match.details + match.steps)] == []
+    assert [word for word in words if word not in match.summary + match.fix] == []
 
 
 def test_a_build_is_said_to_fit_only_when_the_log_shows_all_that_decides_it():
     old_python = text_of("36.txt").replace("miniconda3", "Python39")
-    assert "fits depends on the driver, which" in explainer.explain(old_python).matches[0].steps[0]
+    assert "fits depends on the driver, which" in explainer.explain(old_python).matches[0].fix
     with_driver = f"| NVIDIA-SMI 581.29   Driver Version: 581.29   CUDA Version: 13.0 |\n{old_python}"
-    assert "fits is torch 2.8.0 from cu12" in explainer.explain(with_driver).matches[0].steps[0]
+    assert "fits is torch 2.8.0 from cu12" in explainer.explain(with_driver).matches[0].fix
 
 
 def test_a_gpu_that_no_build_supports_is_not_promised_one():
     kepler = text_of("36.txt").replace("RTX 5070 Ti", "GTX 760").replace("sm_120", "sm_30")
-    assert explainer.explain(kepler).matches[0].steps[0].startswith("No build of PyTorch")
+    assert explainer.explain(kepler).matches[0].fix.startswith("No build of PyTorch")
 
 
 def test_an_unknown_language_without_a_number_lists_the_causes():
     explanation = explainer.explain("ImportError: DLL load failed while importing _C: Tuntematon virhe.")
     assert explanation.undecided
-    assert [match.issue.id for match in explanation.matches][:3] == ["dll-missing", "vc-runtime-old", "dll-init-failed"]
+    assert [match.id for match in explanation.matches][:3] == ["dll-missing", "vc-runtime-old", "dll-init-failed"]
     assert not explainer.explain(text_of("05.txt")).undecided
 
 
@@ -123,7 +127,7 @@ def test_a_symptom_is_not_listed_beside_its_cause():
 
 def test_a_warning_ranks_below_the_error_and_a_harmless_one_apart():
     explanation = explainer.explain(text_of("13.txt") + text_of("06.txt"))
-    assert [(match.issue.id, match.warning) for match in explanation.matches] == [
+    assert [(match.id, match.status == "warn") for match in explanation.matches] == [
         ("gym-step-api", False),
         ("loss-broadcast", True),
     ]

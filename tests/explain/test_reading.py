@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from rlsetup.explain import explainer, reading
 from rlsetup.explain.excerpt import LogExcerpt, MultiSearch
+from rlsetup.known_issues import catalogue
 from rlsetup.system.errors import BadInput
 from tests.lab.error_logs import INDEX, text_of
 
@@ -17,7 +18,7 @@ NOISE = "update 17  return 412.5  value loss 0.031\n"
 
 
 def ids(data):
-    return [match.issue.id for match in explainer.explain(reading.read_stream(io.BytesIO(data), "log")).matches]
+    return [match.id for match in explainer.explain(reading.read_stream(io.BytesIO(data), "log")).matches]
 
 
 @pytest.mark.parametrize("offset", range(9))
@@ -56,7 +57,7 @@ def test_little_of_an_endless_line_is_kept(tmp_path):
     path.write_bytes(b"CUDA out of memory, " * 100 + b"x" * 5_000_000 + b"RuntimeError: Numpy is not available")
     text = reading.read_file(path)
     assert len(text) < 400_000
-    assert {match.issue.id for match in explainer.explain(text).matches} == {"cuda-out-of-memory", "numpy-abi"}
+    assert {match.id for match in explainer.explain(text).matches} == {"cuda-out-of-memory", "numpy-abi"}
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_notebook_is_read_for_its_outputs(tmp_path):
     path = tmp_path / "week3.ipynb"
     cells = [{"source": ["# CUDA out of memory"]}, {"outputs": [{"traceback": text_of("38.txt").splitlines()}]}]
     path.write_text(json.dumps({"cells": cells}))
-    assert [match.issue.id for match in explainer.explain(reading.read_file(path)).matches] == ["torch-missing"]
+    assert [match.id for match in explainer.explain(reading.read_file(path)).matches] == ["torch-missing"]
     path.write_text('{"cells": [3]}')
     with pytest.raises(BadInput, match="isn't a Jupyter notebook"):
         reading.read_file(path)
@@ -91,4 +92,4 @@ LINES = [line for entry in INDEX for line in text_of(entry["file"]).splitlines()
 )
 def test_no_jumble_of_lines_breaks_the_analysis(lines, separator):
     for match in explainer.explain(separator.join(lines)).matches:
-        assert match.cause and match.fix and "\x1b" not in match.evidence
+        assert catalogue.get(match.id) and "\x1b" not in "".join(match.evidence)

@@ -89,7 +89,7 @@ def test_real_messages_get_the_right_first_answer(linux):
     program = Path(__file__).with_name("real_mistakes.py")
     run = linux.run(linux.stack().python, program, input=json.dumps([code for _id, code in MISTAKES])).succeeded()
     outputs = json.loads(run.out.splitlines()[-1])
-    answers = [next((match.issue.id for match in explainer.explain(output).matches), None) for output in outputs]
+    answers = [next((match.id for match in explainer.explain(output).matches), None) for output in outputs]
     wrong = [
         f"{code}: {answer}, not {expected}\n{output[-400:]}"
         for (expected, code), answer, output in zip(MISTAKES, answers, outputs, strict=True)

@@ -72,4 +72,4 @@ def test_a_missing_script_is_wrong_usage(cli):
     [(0xC0000135, "dll-missing"), (0xC0000409, "native-crash"), (-9, "memory-exhausted"), (-15, None), (1, None)],
 )
 def test_what_a_silent_status_means(status, id):
-    assert next((match.issue.id for match in endings.with_status(Explanation(), status).matches), None) == id
+    assert next((match.id for match in endings.with_status(Explanation(), status).matches), None) == id

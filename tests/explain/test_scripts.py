@@ -18,7 +18,7 @@ SCRIPTS = dict(
 
 
 def found(path):
-    return sorted((match.place.line, match.issue.id) for match in review(path).matches)
+    return sorted((match.place.line, match.id) for match in review(path).matches)
 
 
 @pytest.mark.parametrize("name", SCRIPTS)

@@ -22,7 +22,7 @@ def stocked(index):
 def get():
     sources = settings.load()
     IndexedVersions(sources, MACHINE).versions("mujoco")
-    return download.fetch(resolver.resolve(["mujoco"], MACHINE, sources, variant=None), sources)
+    return download.fetch(resolver.Resolver(MACHINE, sources).wheels(["mujoco"]), sources)
 
 
 def fails(words, attempt=get):

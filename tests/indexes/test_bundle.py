@@ -73,7 +73,7 @@ def test_an_earlier_bundle_is_updated_with_consent_and_other_files_stay(cli, sto
         "torch-2.13.0+cpu-py3-none-any.whl",
         "mine-1-py3-none-any.whl",
     }
-    assert pylock_file.load(tmp_path / "kit").cpu_beside_gpu
+    assert pylock_file.load(tmp_path / "kit").notes.spec.cpu_beside_gpu
 
 
 def test_a_folder_with_other_files_is_left_alone(cli, tmp_path):
@@ -118,7 +118,7 @@ def real_tool_wheels(machine):
     def make(folder):
         folder.mkdir()
         sources = settings.load()
-        wheels = resolver.resolve(needs, machine, sources, variant=None, prefer=own_wheel.versions_in_use())
+        wheels = resolver.Resolver(machine, sources, prefer=own_wheel.versions_in_use()).wheels(needs)
         for item in download.fetch(wheels, sources):
             shutil.copy(item.path, folder)
 

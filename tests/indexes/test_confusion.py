@@ -114,7 +114,7 @@ def test_a_url_constraint_names_the_file(public, second_index, constrain, local)
     constrain(f"GLFW @ {url}\nunused @ git+https://a.test/unused\n")
     assert offered("glfw") == {"5"}
     sources = settings.load()
-    fetched = download.fetch(resolver.resolve(["mujoco"], MACHINE, sources, variant=None), sources)
+    fetched = download.fetch(resolver.Resolver(MACHINE, sources).wheels(["mujoco"]), sources)
     files = {item.wheel.name: item.path for item in fetched}
     assert files.keys() == {"glfw", "mujoco", "numpy", "pillow"}
     assert files["glfw"].read_bytes() == path.read_bytes()

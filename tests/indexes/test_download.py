@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import downloads
+from rlsetup.cli.terminal import Terminal
 from rlsetup.indexes import download, records, resolver, settings, transfer
 from rlsetup.model.machine import Machine
 from rlsetup.system.errors import Problem
+from rlsetup.workflows import changes
 from tests.lab.wheels import build_wheel, rewrite
 
 MACHINE = Machine("windows", "x86_64", "3.11")
@@ -232,8 +233,8 @@ def test_progress_is_shown(index, original, monkeypatch, capsys, terminal):
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(terminal)))
     monkeypatch.setenv("TERM", "xterm")
     index.cut(r"\.whl", after=SIZE // 2, times=1)
-    downloads.fetch(Screen(), [find()], settings.load())
+    changes.fetch(Terminal(), [find()], settings.load())
     shown = capsys.readouterr().out
-    assert "complete and checked: 1 (30" in shown
+    assert "complete and checked: 1 (0.3 MB)" in shown
     expected = ["1/1"] if terminal else ["Downloading torch 1 (30", "trying again", "torch 1: 100%"]
     assert all(words in shown for words in expected), shown

@@ -28,7 +28,7 @@ def fetched(index, tmp_path, monkeypatch):
     index.add("numpy", "2")
     monkeypatch.setenv("PIP_FIND_LINKS", str(build_wheel(tmp_path / CHINESE, "glfw", "1").parent))
     sources = settings.load()
-    return download.fetch(resolver.resolve(["torch==2.9.1+cu126"], MACHINE, sources, variant="cu126"), sources)
+    return download.fetch(resolver.Resolver(MACHINE, sources, variant="cu126").wheels(["torch==2.9.1+cu126"]), sources)
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def wheels_of(path, machine=MACHINE, **options):
 def test_a_lock_gives_back_its_files_and_its_plan(path, fetched):
     lock = pylock_file.load(path.parent)
     assert lock.wheels(MACHINE, settings.load()) == tuple(item.wheel for item in fetched)
-    assert replace(lock.plan(MACHINE), reasons=()) == PLAN
+    assert replace(lock.plan(MACHINE), reasons=()) == replace(PLAN, wanted=PLAN.spec)
     assert lock.pythons(replace(MACHINE, python="3.13")) == ("3.11",)
 
 

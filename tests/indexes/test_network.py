@@ -15,7 +15,7 @@ MACHINE = Machine("windows", "x86_64", "3.11")
 
 def get():
     sources = settings.load()
-    return download.fetch(resolver.resolve(["torch==2.9.1+cpu"], MACHINE, sources, variant="cpu"), sources)
+    return download.fetch(resolver.Resolver(MACHINE, sources, variant="cpu").wheels(["torch==2.9.1+cpu"]), sources)
 
 
 def failure(kind=Problem):

@@ -14,7 +14,9 @@ WINDOWS = Machine("windows", "x86_64", "3.11")
 
 
 def resolve(*requirements, machine=WINDOWS, variant="cpu", **options):
-    return {w.name: w for w in resolver.resolve(requirements, machine, settings.load(), variant=variant, **options)}
+    return {
+        w.name: w for w in resolver.Resolver(machine, settings.load(), variant=variant, **options).wheels(requirements)
+    }
 
 
 def versions(*requirements, **options):

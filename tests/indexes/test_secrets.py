@@ -33,7 +33,7 @@ def holding_the_token(folder):
 
 def get():
     sources = settings.load()
-    return download.fetch(resolver.resolve(["torch==2.9.1+cpu"], MACHINE, sources, variant="cpu"), sources)
+    return download.fetch(resolver.Resolver(MACHINE, sources, variant="cpu").wheels(["torch==2.9.1+cpu"]), sources)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from rlsetup.environment import cpu_choice, location
+from rlsetup.environment import location, stored_spec
 from tests.lab import driver
 from tests.lab.environments import Environment
 from tests.lab.hosts import CHINESE, Host
@@ -259,7 +259,7 @@ def test_a_cpu_build_beside_a_gpu_is_never_silent(linux, index, here):
     index.serve(linux)
     driver.install(linux, [GTX_1080], "581.29")
     assert "doesn't use the GPU" in linux.rlsetup(*INSTALL, "--cpu").succeeded().err
-    assert cpu_choice.was_chosen(here.root)
+    assert stored_spec.cpu_was_chosen(here.root)
     assert linux.rlsetup(*INSTALL, env={"RLSETUP_TORCH_INDEX": "none"}).status == 1
     linux.rlsetup(*INSTALL).succeeded()
-    assert (here.versions()["torch"], cpu_choice.was_chosen(here.root)) == ("2.14.1+cu126", False)
+    assert (here.versions()["torch"], stored_spec.cpu_was_chosen(here.root)) == ("2.14.1+cu126", False)

@@ -49,7 +49,7 @@ def answer_yes_after(monkeypatch, action):
     """Do something in another window while the first question waits."""
     pending, asked = [action], []
 
-    def confirm(screen, question, *, yes):
+    def confirm(screen, question):
         asked.append(question)
         while pending:
             pending.pop()()

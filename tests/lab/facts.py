@@ -8,13 +8,17 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 from rlsetup.accelerators.cuda import status as gpu
-from rlsetup.doctor import python, stack
-from rlsetup.doctor.probe_runner import ProbeResult
-from rlsetup.doctor.steps import Step, leading_to
+from rlsetup.components import registry
+from rlsetup.components.gymnasium import GYM, TASK, TASK_FRAME
+from rlsetup.components.mujoco import FALL, MUJOCO, OFF_SCREEN, WINDOW
+from rlsetup.components.torch import CPU, GPU, TORCH
+from rlsetup.components.torchrl import ROLLOUT
+from rlsetup.doctor import checkup, python, stack
 from rlsetup.environment.facts import Facts, Package, StaticFacts
 from rlsetup.environment.interpreter import Target
 from rlsetup.known_issues import catalogue
 from rlsetup.model.machine import Gpu, Machine
+from rlsetup.model.probes import ProbeResult
 
 PREFIX = Path("/rl")
 SITE = PREFIX / "Lib" / "site-packages"
@@ -65,14 +69,19 @@ def facts(results=None, *, machine=LAPTOP, target=WINDOWS, add=(), without=(), b
     names = {new.name for new in add} | set(without)
     packages = (*add, *(package(*pair) for pair in _VERSIONS.items() if pair[0] not in names))
     static.setdefault("importable", frozenset(one.name for one in packages))
-    around = StaticFacts(target, packages, **{"torch_variant": "cu130", **static})
+    around = StaticFacts(target, packages, **{"torch_variant": "cu130", "providers": registry.providers(), **static})
     results = {**_healthy_trials(), **(results or {})}
-    tried = {step: result for step, result in results.items() if all(results[s].passed for s in leading_to(step)[:-1])}
-    return Facts(around, machine, tried, backends or {}, analyses or {})
+    tried = {
+        probe: result for probe, result in results.items() if all(results[s].passed for s in probe.with_needs()[:-1])
+    }
+    plan = checkup.fresh_plan(around, machine) if not tried.get(GPU, passed()).passed else None
+    return Facts(
+        around, machine, tried, backends or {}, analyses or {}, stack=frozenset(registry.OWNERS), fresh_plan=plan
+    )
 
 
 def judge(facts):
-    findings = [*python.judge(facts.static), *gpu.judge(facts.static, facts.machine), *stack.judge(facts)]
+    findings = [*python.judge(facts.static), gpu.judge(facts.static, facts.machine), *stack.judge(facts)]
     assert all(catalogue.get(found.id) and found.fix for found in findings if found.is_problem)
     return findings
 
@@ -97,16 +106,16 @@ def words(finding):
 
 def _healthy_trials():
     return {
-        **dict.fromkeys(Step, ProbeResult()),
-        Step.TORCH: passed(version="2.14.1+cu130", cuda="13.0"),
-        Step.CPU: passed(gradient_error=0.0),
-        Step.GPU: passed(gradient_error=1e-6, name=RTX_3060.name),
-        Step.ROLLOUT: passed(steps=5),
-        Step.MUJOCO: passed(version="4.2.0"),
-        Step.FALL: passed(steps=100, seconds=0.2, metres=0.198),
-        Step.GYM: passed(name="gymnasium", version="1.4.0"),
-        Step.TASK: passed(task="InvertedPendulum-v4"),
-        Step.TASK_FRAME: passed(brightest=143),
-        Step.OFF_SCREEN: picture(),
-        Step.WINDOW: picture(),
+        **{probe: ProbeResult() for probe in registry.PROBES if not probe.thorough},
+        TORCH: passed(version="2.14.1+cu130", cuda="13.0"),
+        CPU: passed(gradient_error=0.0),
+        GPU: passed(gradient_error=1e-6, name=RTX_3060.name),
+        ROLLOUT: passed(steps=5),
+        MUJOCO: passed(version="4.2.0"),
+        FALL: passed(steps=100, seconds=0.2, metres=0.198),
+        GYM: passed(name="gymnasium", version="1.4.0"),
+        TASK: passed(task="InvertedPendulum-v4"),
+        TASK_FRAME: passed(brightest=143),
+        OFF_SCREEN: picture(),
+        WINDOW: picture(),
     }

@@ -3,7 +3,9 @@
 import pytest
 
 from rlsetup.accelerators.cuda import fit
-from rlsetup.planning import pairs
+from rlsetup.components.mujoco import releases
+from rlsetup.components.torch import builds
+from rlsetup.components.torchrl import compatibility
 
 
 @pytest.mark.parametrize(
@@ -34,28 +36,25 @@ def test_a_driver_limits_only_the_major_version_of_cuda():
 @pytest.mark.parametrize(
     ("question", "arguments", "answer"),
     [
-        (pairs.extension_loads, ("0.11.0", "2.9.1+cu126"), True),
-        (pairs.extension_loads, ("0.11.1", "2.9.1"), False),
-        (pairs.extension_loads, ("0.15.0", "2.13.0+cpu"), False),
-        (pairs.extension_loads, ("0.15.0", "2.17.0.dev20270101"), None),
-        (pairs.torchrl_accepts_torch, ("0.15.0", "2.13.0"), True),
-        (pairs.torchrl_accepts_torch, ("0.15.0", "2.10.0"), False),
-        (pairs.torchrl_accepts_torch, ("0.1.1", "2.1.0"), False),
-        (pairs.torchrl_accepts_tensordict, ("0.0.4", "0.0.3"), False),
-        (pairs.torchrl_accepts_tensordict, ("0.7.2", "0.15.7"), False),
-        (pairs.torchrl_accepts_tensordict, ("0.15.0", "0.15.1"), False),
-        (pairs.torchrl_accepts_tensordict, ("0.12.0", "0.12.1"), True),
-        (pairs.torchrl_accepts_gymnasium, ("0.7.2", "1.1.1"), False),
-        (pairs.torchrl_accepts_gymnasium, ("0.15.0", "1.0.0"), False),
-        (pairs.torchrl_accepts_gymnasium, ("0.15.0", "0.29.1"), True),
-        (pairs.viewer_works, ("1.3.0", "3.11.0"), False),
-        (pairs.torch_accepts_numpy2, ("windows", "2.3.1"), False),
-        (pairs.torch_accepts_numpy2, ("linux", "2.3.1"), True),
-        (pairs.torch_accepts_numpy2, ("windows", "1.9.0"), False),
-        (pairs.companion_fits, ("torchvision", "0.29.1", "2.16.0"), True),
-        (pairs.companion_fits, ("torchvision", "0.24.0", "2.9.1"), False),
-        (pairs.companion_fits, ("torchvision", "0.30.0", "2.17.0"), None),
-        (pairs.known_bad, ("linux", "torch", "2.4.0"), None),
+        (compatibility.extension_loads, ("0.11.0", "2.9.1+cu126"), True),
+        (compatibility.extension_loads, ("0.11.1", "2.9.1"), False),
+        (compatibility.extension_loads, ("0.15.0", "2.13.0+cpu"), False),
+        (compatibility.extension_loads, ("0.15.0", "2.17.0.dev20270101"), None),
+        (compatibility.torchrl_accepts_torch, ("0.15.0", "2.13.0"), True),
+        (compatibility.torchrl_accepts_torch, ("0.15.0", "2.10.0"), False),
+        (compatibility.torchrl_accepts_torch, ("0.1.1", "2.1.0"), False),
+        (compatibility.torchrl_accepts_tensordict, ("0.0.4", "0.0.3"), False),
+        (compatibility.torchrl_accepts_tensordict, ("0.7.2", "0.15.7"), False),
+        (compatibility.torchrl_accepts_tensordict, ("0.15.0", "0.15.1"), False),
+        (compatibility.torchrl_accepts_tensordict, ("0.12.0", "0.12.1"), True),
+        (compatibility.torchrl_accepts_gymnasium, ("0.7.2", "1.1.1"), False),
+        (compatibility.torchrl_accepts_gymnasium, ("0.15.0", "1.0.0"), False),
+        (compatibility.torchrl_accepts_gymnasium, ("0.15.0", "0.29.1"), True),
+        (releases.viewer_works, ("1.3.0", "3.11.0"), False),
+        (builds.companion_fits, ("torchvision", "0.29.1", "2.16.0"), True),
+        (builds.companion_fits, ("torchvision", "0.24.0", "2.9.1"), False),
+        (builds.companion_fits, ("torchvision", "0.30.0", "2.17.0"), None),
+        (builds.known_bad, ("linux", "2.4.0"), None),
     ],
 )
 def test_pairs(question, arguments, answer):

@@ -17,8 +17,7 @@ def offered(computer, shelf, **options):
 
 
 def changes(computer, installed, **options):
-    companions = [name for name in ("torchvision", "torchaudio") if name in installed]
-    found = plan(computer, InstallOptions(**options), InstalledVersions(installed, companions))
+    found = plan(computer, InstallOptions(**options), InstalledVersions(installed))
     return {name: version for name, version in found.packages.items() if installed.get(name) != version}
 
 
@@ -98,7 +97,7 @@ def test_a_python_newer_than_the_tables_gets_the_gpu_once_wheels_exist():
 
 def test_a_build_without_its_companion_is_passed_over():
     shelf = Shelf("2.14.1+cu126", "2.12.1+cu126", torchvision=["0.29.1", "0.27.1+cu126"])
-    found = plan(machine(RTX_3060), InstallOptions(), InstalledVersions(companions=["torchvision"], offers=shelf))
+    found = plan(machine(RTX_3060), InstallOptions(adding=("torchvision",)), InstalledVersions(offers=shelf))
     assert (found.packages["torch"], found.packages["torchvision"]) == ("2.12.1+cu126", "0.27.1+cu126")
 
 
@@ -115,10 +114,7 @@ def test_a_build_without_its_companion_is_passed_over():
 )
 def test_what_works_is_kept_without_asking_any_source(computer, installed):
     shelf = Shelf()
-    companions = [name for name in installed if name == "torchvision"]
-    assert (
-        plan(computer, InstallOptions(), InstalledVersions(installed, companions, offers=shelf)).packages == installed
-    )
+    assert plan(computer, InstallOptions(), InstalledVersions(installed, offers=shelf)).packages == installed
     assert shelf.asked == []
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from rlsetup import journal
 from rlsetup.accelerators.detection import detect
-from rlsetup.cli.flows import fix as fix_flow
-from rlsetup.cli.flows import repairs
 from rlsetup.cli.screen import Screen
+from rlsetup.cli.terminal import Terminal
+from rlsetup.doctor import checkup
 from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment import startup_hook
 from rlsetup.environment.interpreter import describe
@@ -17,6 +17,8 @@ from rlsetup.environment.location import Location
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Gpu
 from rlsetup.model.remedies import Reinstall, Replan, Require, SetAside, SetVariable, SoftwareOpenGL
+from rlsetup.workflows import verify
+from rlsetup.workflows.repair import RepairLoop
 from tests.lab.environments import UV
 from tests.lab.facts import facts, only_problem, package
 from tests.lab.index import Index
@@ -62,8 +64,7 @@ def blame(path, area="torch", status="fail", id="dll-wrong-version"):
 @pytest.fixture
 def patient(native, cli, monkeypatch):
     patient = Patient(native.venv(), cli)
-    for module in (fix_flow, repairs):
-        monkeypatch.setattr(module, "run_doctor", patient.run_doctor)
+    monkeypatch.setattr(checkup, "run_doctor", patient.run_doctor)
     return patient
 
 
@@ -243,7 +244,10 @@ def test_install_repairs_inside_its_own_change_and_keeps_its_plan(patient):
     hook = startup_hook.hook_path(patient.target)
     patient.symptoms = lambda: [pair] if hook.exists() else [pair, backend]
     with journal.begin(patient.target.prefix, "install") as change:
-        after = repairs.repair_after_install(Screen(), patient.run_doctor(), None, change, yes=True)
-    assert [finding for finding in after.findings if finding.is_problem] == [pair]
+        loop = RepairLoop(
+            Terminal(yes=True), patient.run_doctor(), patient.run_doctor, None, verify.leaves_the_plan_alone
+        )
+        loop.run(change)
+    assert [finding for finding in loop.report.findings if finding.is_problem] == [pair]
     journal.undo(patient.target.prefix, "install")
     assert not hook.exists()

@@ -62,7 +62,7 @@ def test_children_end_when_rlsetup_is_killed(host):
     (host.folder / "parent.py").write_text(f"""
 import sys, threading, psutil
 sys.path[0] = {host.path(Path(process.__file__).parents[1])!r}
-from rlsetup import process
+from rlsetup.system import process
 def die(line):
     print("started", flush=True)
     psutil.Process().kill()

@@ -49,7 +49,7 @@ def test_a_chinese_windows_reads_one_short_name_in_a_long_file(windows, tmp_path
 import ctypes, pathlib, sys
 sys.path[0] = {windows.path(CHECKOUT)!r}
 ctypes.windll.kernel32.GetACP = lambda: 936
-from rlsetup import textfiles
+from rlsetup.system import textfiles
 print(textfiles.read(pathlib.Path("log"))[-99:])
 """
     assert "C:\\Users\\张三\\rl" in windows.run(windows.tool_python(), "-c", code).succeeded().out

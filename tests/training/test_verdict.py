@@ -11,17 +11,19 @@ from rich.console import Console
 from rlsetup.accelerators import detection
 from rlsetup.cli.screen import Screen
 from rlsetup.cli.screens import curve
-from rlsetup.cli.screens.smoke_train import run_training
+from rlsetup.cli.screens.smoke_train import TrainingDisplay
 from rlsetup.doctor import checkup
-from rlsetup.environment import cpu_choice
+from rlsetup.environment import stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
+from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system import child, process, state
 from rlsetup.system.errors import BadInput
-from rlsetup.training import outputs, smoke, symptoms
+from rlsetup.training import outputs, symptoms
 from rlsetup.training.model import Setup, TrainOptions, Update
 from rlsetup.training.settings import Settings
+from rlsetup.workflows import training
 
 CPU_BUILD = Finding("torch-cpu-build", "torch", "fail", "a CPU build")
 TOO_OLD = Finding("no-kernel-image", "torch", "warn", "no build can use this card")
@@ -69,33 +71,42 @@ def world(tmp_path, monkeypatch):
     return world
 
 
+def train(world, options=None, screen=None):
+    options = options or TrainOptions()
+    with TrainingDisplay(screen or Screen(), world.target, options) as display:
+        return training.train(world.target, options, display)
+
+
 def test_a_run_on_the_gpu_passes_without_the_doctor(world):
     world.runs = [training_on("cuda:0")]
-    result = smoke.train(world.target)
+    result = train(world)
     assert (result.passed, result.device, result.gpu_note, result.to_json()["gpu_tested"]) == (True, "cuda:0", "", True)
 
 
 def test_the_cpu_beside_a_usable_gpu_fails_before_training(world):
     world.runs, world.findings = [training_on("cpu")], [CPU_BUILD]
-    result = smoke.train(world.target)
+    result = train(world)
     assert (result.failure.fault, result.failure.findings, result.env_steps) == ("stack", (CPU_BUILD,), 0)
 
 
 def test_a_cpu_build_that_was_asked_for_passes(world):
     world.runs = [training_on("cpu")]
-    state.write_whole(cpu_choice.record_path(world.target.prefix), cpu_choice.RECORD)
-    result = smoke.train(world.target)
+    state.write_whole(
+        stored_spec.path_in(world.target.prefix),
+        stored_spec.render(EnvironmentSpec(variant="cpu", cpu_beside_gpu=True)),
+    )
+    result = train(world)
     assert result.passed and "on purpose" in result.gpu_note
 
 
 def test_a_failed_query_is_never_called_no_gpu(world):
     world.runs, world.findings, world.driver = [training_on("cpu")], [], "failed"
-    assert "unknown" in smoke.train(world.target).gpu_note
+    assert "unknown" in train(world).gpu_note
 
 
 def test_a_card_that_no_build_can_use_is_left_for_the_cpu(world):
     world.runs, world.findings = [[training_on("cuda:0")[0], NO_KERNEL], training_on("cpu")], [TOO_OLD]
-    result = smoke.train(world.target)
+    result = train(world)
     assert (result.passed, result.device, world.asked[1]["device"]) == (True, "cpu", "cpu")
     assert TOO_OLD.summary in result.gpu_note
 
@@ -105,7 +116,7 @@ def test_a_card_that_no_build_can_use_is_left_for_the_cpu(world):
 )
 def test_any_other_failure_on_the_gpu_never_falls_back(world, device, findings):
     world.runs, world.findings = [[training_on("cuda:0")[0], NO_KERNEL]], findings
-    failure = smoke.train(world.target, TrainOptions(device=device)).failure
+    failure = train(world, TrainOptions(device=device)).failure
     assert (failure.fault, failure.details) == ("stack", "RuntimeError: no kernel image is available")
 
 
@@ -124,7 +135,7 @@ def test_any_other_failure_on_the_gpu_never_falls_back(world, device, findings):
 )
 def test_a_broken_stack_never_passes(world, capsys, events, outcome, words):
     world.runs, world.outcome, world.findings = [events], outcome, []
-    assert run_training(Screen(), world.target, TrainOptions(device="cuda")).failure.fault == "stack"
+    assert train(world, TrainOptions(device="cuda")).failure.fault == "stack"
     shown = capsys.readouterr().out
     assert "The stack is at fault." in shown and words in shown
 
@@ -132,12 +143,12 @@ def test_a_broken_stack_never_passes(world, capsys, events, outcome, words):
 def test_a_card_number_beyond_the_last_is_bad_input(world):
     world.runs = [[{"event": "refused", "what": "device", "cards": 1}]]
     with pytest.raises(BadInput, match="sees is cuda:0"):
-        smoke.train(world.target, TrainOptions(device="cuda:1"))
+        train(world, TrainOptions(device="cuda:1"))
 
 
 def test_changed_settings_that_fall_short_are_the_learnings_fault(world):
     world.runs = [training_on("cuda:0", earned=30)]
-    failure = smoke.train(world.target, TrainOptions(changes={"max_steps": 512})).failure
+    failure = train(world, TrainOptions(changes={"max_steps": 512})).failure
     assert (failure.fault, failure.diagnoses[0].change) == ("learning", {"max_steps": 2048})
 
 
@@ -151,7 +162,7 @@ def test_returns_that_keep_falling_back_are_unstable_at_a_moderate_kl():
 def test_a_terminal_gets_the_curve(world):
     world.runs, screen = [training_on("cuda:0")], Screen()
     screen.console = Console(file=io.StringIO(), force_terminal=True, legacy_windows=False, width=120, _environ={})
-    run_training(screen, world.target)
+    train(world, screen=screen)
     assert "1,000 |███" in screen.console.file.getvalue()
     assert "cuda:0 (RTX); peak memory 17 MB" in screen.console.file.getvalue()
 

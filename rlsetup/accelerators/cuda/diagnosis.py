@@ -1,66 +1,51 @@
-"""Why a build of PyTorch doesn't compute on the NVIDIA GPU, and whether another build would."""
+"""Why a build of PyTorch doesn't compute on the NVIDIA GPU."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from rlsetup.accelerators import torch_builds
 from rlsetup.accelerators.cuda import fit
-from rlsetup.known_issues.verdicts import as_warning, failure
+from rlsetup.known_issues import catalogue
+from rlsetup.known_issues.verdicts import failure
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
-from rlsetup.model.remedies import Replan
+from rlsetup.model.probes import ProbeResult
 from rlsetup.model.versions import parse
-from rlsetup.planning import planner
-from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-_NO_KERNEL = re.compile(r"no kernel image|not compatible with the current PyTorch|does not include kernels")
-_OLD_DRIVER = re.compile(r"driver on your system is too old|driver version is insufficient")
-_NO_MEMORY = re.compile(r"out of memory|ALLOC_FAILED")
-_NOT_VISIBLE = re.compile(
-    r"no NVIDIA driver|No CUDA GPUs|no CUDA-capable device|CUDA unknown error|invalid device ordinal"
-    r"|cudaGetDeviceCount|driver initialization failed|busy or unavailable|not compiled with CUDA"
-)
-_LIBRARY = re.compile(r"CUBLAS_STATUS_|cudnn|unable to find an engine", re.IGNORECASE)
 
-
-def judge_build(
-    version: str, cuda: str | None, arch_list: Sequence[str], error: str, machine: Machine, card: str | None = None
-) -> Finding | None:
-    """The finding for a torch that didn't compute on this machine's GPU; None if these facts don't explain it.
-
-    `cuda` is `torch.version.cuda`, `arch_list` is `torch.cuda.get_arch_list()`, and `error` is all that torch said.
-    `card` is the name of the one that failed, where that is known.
-    """
+def judge_build(machine: Machine, torch: ProbeResult, card: ProbeResult, error: str) -> Finding | None:
+    version, cuda, name = torch.facts["version"], torch.facts.get("cuda"), card.facts.get("name")
     if cuda is None:
         gpus = ", ".join(gpu.name for gpu in machine.gpus)
         summary = _("{version} is a CPU build, and can't use {gpus}").format(version=version, gpus=gpus)
-        return _with_better_build(failure("torch-cpu-build", "torch", summary), machine) if gpus else None
-    tried = replace(machine, gpus=tuple(gpu for gpu in machine.gpus if card and gpu.name in card) or machine.gpus)
-    misfit = _old_driver(version, cuda, error, machine) or _no_kernels(version, cuda, arch_list, error, tried)
-    if misfit:
-        return _with_better_build(misfit, machine)
+        return failure("torch-cpu-build", "torch", summary) if gpus else None
+    tried = replace(machine, gpus=tuple(gpu for gpu in machine.gpus if name and gpu.name in name) or machine.gpus)
+    kernels = card.facts.get("arch_list", ())
+    if misfit := _old_driver(version, cuda, error, machine) or _no_kernels(version, cuda, kernels, error, tried):
+        return misfit
     said = error.strip().rpartition("\n")[2]
-    if _NO_MEMORY.search(error):
+    if _shows("cuda-out-of-memory", error):
+        summary = _("the GPU has no memory left for even a tiny test")
         fix = _("Close the programs that use the GPU; nvidia-smi lists them.")
-        return failure(
-            "cuda-out-of-memory", "torch", _("the GPU has no memory left for even a tiny test"), said, fix=fix
-        )
-    if _NOT_VISIBLE.search(error):
+        return failure("cuda-out-of-memory", "torch", summary, said, fix=fix)
+    if _shows("gpu-not-visible", error):
         return failure("gpu-not-visible", "torch", _("{version} finds no usable GPU").format(version=version), said)
-    if _LIBRARY.search(error):
-        return failure(
-            "cuda-library-failed", "torch", _("a CUDA library of {version} fails").format(version=version), said
-        )
+    if _shows("cuda-library-failed", error) or card.facts.get("layer", "Linear") != "Linear":
+        summary = _("a CUDA library of {version} fails").format(version=version)
+        return failure("cuda-library-failed", "torch", summary, said)
     return None
+
+
+def _shows(id: str, error: str) -> bool:
+    return catalogue.get(id).is_mentioned_in(error)
 
 
 def _old_driver(version: str, cuda: str, error: str, machine: Machine) -> Finding | None:
     system = fit.driver_system(machine)
-    if not (_OLD_DRIVER.search(error) or (machine.driver and not fit.can_load(system, machine.driver, cuda))):
+    if not (_shows("driver-too-old", error) or (machine.driver and not fit.can_load(system, machine.driver, cuda))):
         return None
     needs = _("This build has CUDA {cuda}, which needs driver {needed} or newer; yours is {driver}.")
     return failure(
@@ -81,33 +66,11 @@ def _no_kernels(version: str, cuda: str, arch_list: Sequence[str], error: str, m
     unserved = [
         gpu for gpu in machine.gpus if gpu.visible and gpu.capability and not fit.serves(kernels, gpu.capability)
     ]
-    if not (_NO_KERNEL.search(error) or (kernels and unserved)):
+    if not (_shows("no-kernel-image", error) or (kernels and unserved)):
         return None
     gpus = ", ".join(map(str, unserved or machine.gpus)) or "GPU"
     summary = _("{version} has no kernels for {gpus}").format(version=version, gpus=gpus)
     has = _("This build has kernels for {kernels}.").format(kernels=", ".join(kernels)) if kernels else ""
     return failure(
         "no-kernel-image", "torch", summary, has, _("Neither a new driver nor the CUDA Toolkit changes that.")
-    )
-
-
-def _with_better_build(finding: Finding, machine: Machine) -> Finding:
-    """Where no build can use the GPU, training on the CPU is the best there is, and so only a warning."""
-    try:
-        plan = planner.plan(machine)
-    except Problem as obstacle:
-        return replace(
-            finding,
-            evidence=(*finding.evidence, obstacle.message),
-            fix=obstacle.hint or finding.fix,
-            commands=tuple(map(tuple, obstacle.commands)),
-        )
-    if plan.cpu_beside_gpu:
-        fix = " ".join(plan.warnings) or _("No build of PyTorch can use this GPU, so train on the CPU.")
-        return as_warning(replace(finding, fix=fix))
-    fix = _("Switch to the {variant} build of torch {version}, which runs on your GPU and driver.")
-    return replace(
-        finding,
-        fix=fix.format(variant=plan.variant, version=parse(plan.packages["torch"])),
-        remedy=Replan(("torch",)),
     )

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rlsetup.accelerators.cuda import gpus as cards
+from rlsetup.accelerators.adapters import Adapter
+from rlsetup.accelerators.cuda.gpus import capability_of, marked
 from rlsetup.environment.location import programs_on_path
-from rlsetup.model.machine import Gpu, parse_capability
+from rlsetup.model.machine import Gpu, Machine, parse_capability
 from rlsetup.system import child, process
 from rlsetup.system.language import _
 
@@ -127,7 +128,7 @@ def _system32() -> Path:
 
 
 def _gpu(name: str, capability: str) -> Gpu:
-    return Gpu(name, parse_capability(capability) or cards.capability_of(name))
+    return Gpu(name, parse_capability(capability) or capability_of(name))
 
 
 def _failure(tool: str, outcome: process.Outcome) -> Failure:
@@ -156,3 +157,28 @@ def toolkit_version() -> str | None:
     # The toolkit can be installed without its compiler, in a folder such as `v12.4` or `cuda-12.4`.
     named = (re.search(r"\d+\.\d+$", home.resolve().name) for home in homes if home.is_dir())
     return next((match[0] for match in named if match), None)
+
+
+def with_gpus(machine: Machine, answer: Answer | Failure | None, found: Sequence[Adapter]) -> Machine:
+    """Weigh what the driver said against the adapters that the system lists."""
+    machine = replace(machine, other_gpus=tuple(adapter.name for adapter in found if adapter.maker != "NVIDIA"))
+    if isinstance(answer, Answer) and answer.gpus:
+        gpus = marked(answer.gpus, answer.uuids, os.environ)
+        return replace(machine, driver_state="ok", driver=answer.version, driver_cuda=answer.cuda, gpus=gpus)
+    cards = [adapter for adapter in found if adapter.maker == "NVIDIA"]
+    version = next((card.driver for card in cards if card.driver), None)
+    gpus = marked([Gpu(card.name, capability_of(card.name)) for card in cards], (), os.environ)
+    machine = replace(machine, driver=version, gpus=gpus)
+    if isinstance(answer, Failure):
+        return _failed(machine, answer.message)
+    if not cards:
+        return machine
+    if answer:
+        return _failed(replace(machine, driver=answer.version), _("the driver answers, but lists no GPU"))
+    if version and machine.os == "linux":
+        return _failed(machine, _("the kernel module is loaded, but its libraries are missing, as in a container"))
+    return replace(machine, driver_state="ok" if version else "no-driver")
+
+
+def _failed(machine: Machine, error: str) -> Machine:
+    return replace(machine, driver_state="failed", driver_error=error)

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from rlsetup.model.machine import Machine
+from rlsetup.accelerators.torch_builds import Build
+from rlsetup.model.machine import Gpu, Machine
 
 Capability = tuple[int, int]
 
@@ -92,6 +93,13 @@ def serves(sm: Iterable[int | str], capability: Capability) -> bool:
             if kernel == capability or (not exact_only and kernel[0] == capability[0] and kernel < capability):
                 return True
     return False
+
+
+def has_kernels(build: Build, gpu: Gpu) -> bool:
+    """For a GPU that the table doesn't know, whether there is hope; the kernel test after the install settles it."""
+    if gpu.capability is None:
+        return bool(build.cuda)
+    return serves(build.sm, GENERATIONS[-1].first if is_new_gpu(gpu.capability) else gpu.capability)
 
 
 def driver_system(machine: Machine) -> str:

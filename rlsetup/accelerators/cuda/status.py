@@ -1,4 +1,4 @@
-"""The GPU and its driver, as the system reports them. Whether PyTorch can use them is judged in cuda.py."""
+"""The GPU and its driver, as the system reports them. Whether PyTorch can use them is judged in diagnosis.py."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from rlsetup.system.language import _
 _AMD_OR_INTEL = re.compile(r"AMD|Radeon|Intel", re.IGNORECASE)
 
 
-def judge(static: StaticFacts, machine: Machine) -> list[Finding]:
+def judge(static: StaticFacts, machine: Machine) -> Finding:
     if machine.driver_state == "failed":
         summary = _("unknown: the NVIDIA driver didn't answer")
-        return [warning("gpu-query-failed", "gpu", summary, machine.driver_error, *map(_name, machine.gpus))]
+        return warning("gpu-query-failed", "gpu", summary, machine.driver_error, *map(_name, machine.gpus))
     if problem := out_of_reach(static, machine):
-        return [as_warning(problem) if static.cpu_chosen else problem]
+        return as_warning(problem) if static.cpu_chosen else problem
     if not machine.gpus:
-        return [healthy("gpu", _without_nvidia(machine), *cuda_versions(static, machine))]
+        return healthy("gpu", _without_nvidia(machine), *cuda_versions(static, machine))
     summary = _("{gpus}, driver {driver}").format(gpus=", ".join(map(_name, machine.gpus)), driver=machine.driver)
     versions = [_("up to CUDA {version}").format(version=cuda) for cuda in filter(None, [_driver_cuda(machine)])]
     if machine.toolkit:
@@ -31,7 +31,7 @@ def judge(static: StaticFacts, machine: Machine) -> list[Finding]:
     summary += ", WSL" if machine.wsl else ""
     if machine.other_gpus:
         summary += _("; also {others}").format(others=", ".join(machine.other_gpus))
-    return [healthy("gpu", summary, *cuda_versions(static, machine))]
+    return healthy("gpu", summary, *cuda_versions(static, machine))
 
 
 def out_of_reach(static: StaticFacts, machine: Machine) -> Finding | None:

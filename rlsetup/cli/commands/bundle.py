@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich import filesize
 
 from rlsetup.accelerators import detection, machine_files
 from rlsetup.cli import options
-from rlsetup.cli.screen import Screen
-from rlsetup.cli.screens import downloads
-from rlsetup.cli.screens.bundle import show_contents, show_next_steps
-from rlsetup.cli.screens.install import show_plan
+from rlsetup.cli.screen import Screen, safe
+from rlsetup.cli.terminal import Terminal
 from rlsetup.indexes import settings
 from rlsetup.installer import bundle
-from rlsetup.installer.available import IndexedVersions
-from rlsetup.model.plan import InstalledVersions, InstallOptions
-from rlsetup.planning import planner
+from rlsetup.installer.bundle import Contents
+from rlsetup.model.plan import InstallOptions
 from rlsetup.system import paths
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
+from rlsetup.workflows import changes
 
 _FOLDER = Path("rlsetup-bundle")
 
@@ -28,6 +27,8 @@ _FOLDER = Path("rlsetup-bundle")
 def command(
     machine_file: options.MachineFile = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make, or a bundle to update.")] = _FOLDER,
+    adding: options.With = None,
+    dropping: options.Without = None,
     cpu: options.Cpu = False,
     cuda: options.Cuda = None,
     torch: options.Torch = None,
@@ -50,28 +51,29 @@ def command(
       rlsetup bundle --machine lab-pc.json --cpu --out E:\\rl --mirror nju
       python E:\\rl\\install.py        on the other computer
     """
-    screen = Screen(as_json=as_json, lang=lang)
+    screen = Terminal(as_json=as_json, lang=lang, yes=yes)
     folder = paths.typed(out)
     screen.target("bundle", folder)
     machine = machine_files.load(machine_file) if machine_file else detection.detect(None)
     replacing = bundle.check_folder(folder)
     sources = settings.load(mirror=mirror, torch_index=torch_index)
-    wishes = InstallOptions(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile)
+    chosen = InstallOptions(
+        cpu, cuda, torch, nightly, profile, adding=tuple(adding or ()), dropping=tuple(dropping or ())
+    )
     with screen.working(_("Asking the package sources...")), _advice_for_bundles(machine_file, out):
-        offers = IndexedVersions(sources, machine)
-        plan = planner.plan(machine, wishes, InstalledVersions(offers=offers))
-        contents = bundle.choose(machine, plan, sources)
-    show_plan(screen, plan)
-    show_contents(screen, contents, offers.warnings())
+        contents = bundle.choose(machine, sources, chosen)
+    screen.show(plan := contents.plan)
+    counts = {"stack": len(contents.stack), "tools": len(contents.wheels) - len(contents.stack)}
+    screen.say(_("Wheels for the stack: {stack}. More for rlsetup and uv: {tools}.").format(**counts))
     size = None
     if not dry_run:
         if replacing:
-            screen.confirm(_("Replace the bundle that is there?"), yes=yes)
+            screen.confirm(_("Replace the bundle that is there?"))
         bundle.check_space(contents, folder, sources)
-        fetched = downloads.fetch(screen, contents.wheels, sources)
+        fetched = changes.fetch(screen, contents.wheels, sources)
         with screen.working(_("Writing the bundle...")):
             size = bundle.write(contents, fetched, folder)
-        show_next_steps(screen, contents, folder, size)
+        _show_next_steps(screen, contents, folder, size)
     screen.reply({"plan": plan.to_json(), "machine": machine_files.to_json(machine), "bundle": folder, "bytes": size})
     return 0
 
@@ -88,3 +90,11 @@ def _advice_for_bundles(machine_file: Path | None, out: Path) -> Iterator[None]:
             [*again, *argv[2:]] if list(argv[:2]) == ["rlsetup", "install"] else argv for argv in refusal.commands
         ]
         raise
+
+
+def _show_next_steps(screen: Screen, contents: Contents, folder: Path, size: int) -> None:
+    screen.say()
+    screen.say(safe(_("The bundle is ready: {path} ({size})").format(path=folder, size=filesize.decimal(size)), "bold"))
+    screen.say(bundle.requirements_there(contents))
+    screen.say(_("Copy the folder to the other computer, and run this in it:"))
+    screen.command(["python" if contents.machine.os == "windows" else "python3", "install.py"])

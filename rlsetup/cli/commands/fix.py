@@ -8,9 +8,14 @@ from typing import Annotated
 import typer
 
 from rlsetup.cli import options, targets
-from rlsetup.cli.screen import Screen
+from rlsetup.cli.screens import doctor
+from rlsetup.cli.screens.fix import conclude, conclude_dry_run
+from rlsetup.cli.terminal import Terminal
+from rlsetup.indexes import settings
+from rlsetup.known_issues import catalogue
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
+from rlsetup.workflows import fix, rounds
 
 Id = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Repair only this finding, such as dll-missing. Default: all.")
@@ -40,18 +45,28 @@ def command(
       rlsetup fix dll-missing --python C:\\rl --yes
       rlsetup fix --undo
     """
-    screen = Screen(as_json=as_json, lang=lang)
+    screen = Terminal(as_json=as_json, lang=lang, yes=yes)
     with screen.replying(target=None, actions=[], findings=[]):
         _check_id(only, undo)
         arguments = ["--undo"] if undo else [only] if only else []
-        location = targets.to_change(screen, "fix", python, yes=yes, dry_run=dry_run, arguments=arguments)
-        # Imported only now, so that the first line appears at once.
-        from rlsetup.cli.flows import fix
-
+        location = targets.to_change(screen, "fix", python, dry_run=dry_run, arguments=arguments)
         if undo:
-            fix.undo(screen, location, dry_run=dry_run, yes=yes)
+            doctor.show(screen, fix.undo(screen, location, dry_run=dry_run).findings)
             return 0
-        return fix.repair(screen, location, fix.Choices(only, dry_run, yes, mirror, torch_index))
+        loop = fix.fix(
+            screen,
+            location,
+            lambda prefix: settings.load(mirror=mirror, torch_index=torch_index, prefix=prefix),
+            only,
+            dry_run=dry_run,
+        )
+        left = rounds.unresolved(loop.report.findings, loop.actions, only)
+        if dry_run and loop.actions:
+            conclude_dry_run(screen, left)
+        else:
+            again = ["rlsetup", "fix", "--undo", *(["--python", str(location.python)] if python else [])]
+            conclude(screen, loop.report.findings, loop.actions, succeeded=not left, undo=again)
+        return 1 if left else 0
 
 
 def _check_id(only: str | None, undo: bool) -> None:
@@ -59,9 +74,7 @@ def _check_id(only: str | None, undo: bool) -> None:
         return
     if undo:
         raise BadInput(_("--undo takes back the whole of the last fix, so it takes no id."))
-    from rlsetup.known_issues import catalogue
-
-    ids = [issue.id for issue in catalogue.by_id().values()]
+    ids = catalogue.by_id()
     if only not in ids:
         near = [["rlsetup", "fix", id] for id in difflib.get_close_matches(only, ids, n=1)]
         hint = _("Did you mean:") if near else _("The doctor shows each problem's id in brackets.")

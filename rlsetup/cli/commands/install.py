@@ -7,15 +7,16 @@ import typer
 
 from rlsetup.accelerators import machine_files
 from rlsetup.cli import options, targets
-from rlsetup.cli.flows.install import InstallRun
-from rlsetup.cli.flows.undo import take_back, telling_of_saved_files
-from rlsetup.cli.screen import Screen
+from rlsetup.cli.screens.install import show_ending
+from rlsetup.cli.terminal import Terminal
 from rlsetup.environment import interpreter
 from rlsetup.installer import destination, pylock_file
+from rlsetup.installer.destination import EnvLocation
 from rlsetup.model.plan import InstallOptions
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
-from rlsetup.workflows.install_request import InstallRequest
+from rlsetup.workflows import changes
+from rlsetup.workflows.install import Install
 
 
 def command(
@@ -27,6 +28,8 @@ def command(
         str | None, typer.Option(metavar="PATH", help="Install into this Python; with --env, make the venv from it.")
     ] = None,
     conda: Annotated[str | None, typer.Option(metavar="NAME", help="Make or reuse this conda environment.")] = None,
+    adding: options.With = None,
+    dropping: options.Without = None,
     cpu: options.Cpu = False,
     cuda: options.Cuda = None,
     torch: options.Torch = None,
@@ -59,39 +62,53 @@ def command(
     \b
     Examples:
       rlsetup install
+      rlsetup install --with sb3 --with atari
       rlsetup install --conda rl --mirror tuna
       rlsetup install --profile legacy --env C:\\rl2023
       rlsetup install --dry-run --offline --machine lab-pc.json
     """
-    screen = Screen(as_json=as_json, lang=lang)
+    screen = Terminal(as_json=as_json, lang=lang, yes=yes)
     with screen.replying(plan=None, target=None, verified=False):
         if undo:
-            return _undo(screen, env, python, conda, dry_run=dry_run, yes=yes)
-        order = InstallRequest(
-            InstallOptions(cpu=cpu, cuda=cuda, torch=torch, nightly=nightly, profile=profile, upgrade=upgrade),
+            return _undo(screen, env, python, conda, dry_run=dry_run)
+        install = Install(
+            screen,
+            InstallOptions(cpu, cuda, torch, nightly, profile, upgrade, tuple(adding or ()), tuple(dropping or ())),
             machine=machine_files.load(machine_file) if machine_file else None,
             lock=pylock_file.load(lock) if lock else None,
             mirror=mirror,
             torch_index=torch_index,
             offline=offline,
+            dry_run=dry_run,
+            verify=not no_verify,
+            write_pyproject=write_pyproject,
         )
-        run = InstallRun(screen, order, dry_run=dry_run, yes=yes, verify=not no_verify, write_pyproject=write_pyproject)
-        if machine_file and order.machine and dry_run and not (env or python or conda):
+        if machine_file and install.machine and dry_run and not (env or python or conda):
             screen.target("install", machine_file)
-            return run.plan_for(order.machine)
-        place = destination.find_place(env, python, conda)
-        with telling_of_saved_files(screen, place.root):
-            return run.install(place)
+            install.plan_for(install.machine)
+            return 0
+        return _install(screen, install, destination.find_place(env, python, conda))
 
 
-def _undo(screen: Screen, env: Path | None, python: str | None, conda: str | None, *, dry_run: bool, yes: bool) -> int:
+def _install(screen: Terminal, install: Install, place: EnvLocation) -> int:
+    screen.target("install", place.root)
+    with changes.telling_of_saved_files(screen, place.root):
+        done = install.run(place)
+    if done is None:
+        return 0
+    transaction, verification = done
+    show_ending(screen, transaction, verification.passed if verification else None)
+    return 1 if verification and not verification.passed else 0
+
+
+def _undo(screen: Terminal, env: Path | None, python: str | None, conda: str | None, *, dry_run: bool) -> int:
     if env or python or conda:
         root = destination.find_place(env, python, conda).root
         screen.target("install --undo", root)
     else:
-        root = interpreter.prefix_of(targets.to_change(screen, "install --undo", None, yes=yes, dry_run=dry_run))
+        root = interpreter.prefix_of(targets.to_change(screen, "install --undo", None, dry_run=dry_run))
     screen.note(target={"prefix": root}, undone=False)
-    if not take_back(screen, root, "install", dry_run=dry_run, yes=yes):
+    if not changes.take_back(screen, root, "install", dry_run=dry_run):
         raise Problem(_("There is no install to undo in {path}.").format(path=root), id="nothing-to-undo")
     screen.note(undone=not dry_run)
     return 0

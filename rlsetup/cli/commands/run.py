@@ -9,13 +9,12 @@ import typer
 
 from rlsetup.cli import options, targets
 from rlsetup.cli.screen import Screen
-from rlsetup.cli.screens import run as drawing
+from rlsetup.cli.screens import explain
 from rlsetup.environment import interpreter
-from rlsetup.explain import endings, explainer
-from rlsetup.explain.excerpt import LogExcerpt
+from rlsetup.explain import endings
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
-from rlsetup.system.running import program
+from rlsetup.workflows import run
 
 # Whatever follows the script is the script's, even where it looks like an option of ours.
 CONTEXT = {"allow_interspersed_args": False}
@@ -40,13 +39,14 @@ def command(
     if not Path(script).exists():
         raise BadInput(_("There is no file {path}.").format(path=script))
     target = interpreter.describe(targets.to_read(screen, "run", python))
-    ending = program.run([str(target.python), script, *(arguments or ())], target.activation())
-    if ending.status and not endings.was_interrupted(ending.status):
-        crash = ending.crash if endings.died_of(ending.crash, ending.status) else ""
-        if crash:
-            screen.verbatim(crash, indent=0)
-        errors = LogExcerpt()
-        errors.add(ending.errors + crash)
-        explanation = endings.with_status(explainer.explain(errors.text()), ending.status)
-        drawing.failure(screen, script, ending.status, explanation, python)
-    return endings.for_the_shell(ending.status)
+    ended = run.run(target, [script, *(arguments or ())])
+    if ended.crash:
+        screen.verbatim(ended.crash, indent=0)
+    if explanation := ended.explanation:
+        ending = _("rlsetup run: {script} ended with status {status}.")
+        screen.say()
+        screen.say(ending.format(script=script, status=endings.describe(ended.status)), style="bold")
+        if explanation.matches or explanation.unexplained:
+            screen.say()
+            explain.log(screen, explanation, ["rlsetup", "doctor", *(["--python", python] if python else [])])
+    return endings.for_the_shell(ended.status)

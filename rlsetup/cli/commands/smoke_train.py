@@ -77,10 +77,13 @@ def command(
         request = TrainOptions(backend, device.lower(), seed, task, preset, changes, out and paths.typed(out), watch)
         location = targets.to_read(screen, "smoke-train", python)
         describing = background.start(lambda: describe(location))
-        from rlsetup.cli.screens.smoke_train import run_training  # Loads while the interpreter answers.
+        # These load while the interpreter answers.
+        from rlsetup.cli.screens.smoke_train import TrainingDisplay
+        from rlsetup.workflows import training
 
         target = background.result(describing)
-        result = run_training(screen, target, request)
+        with TrainingDisplay(screen, target, request) as display:
+            result = training.train(target, request, display)
     except Problem as problem:
         problem.fields = {**_NOT_RUN, **problem.fields}
         raise

@@ -10,10 +10,11 @@ from rich.cells import set_cell_size
 from rich.table import Table
 
 from rlsetup.cli.screen import Screen, safe
+from rlsetup.components import registry
 from rlsetup.known_issues import catalogue
-from rlsetup.model.findings import Area, Finding, Status
+from rlsetup.model.findings import Finding, Status
 from rlsetup.system import shell
-from rlsetup.system.language import N_, _
+from rlsetup.system.language import _
 
 _BADGES: dict[Status, tuple[str, str]] = {
     "ok": ("[ ok ]", "green"),
@@ -21,17 +22,8 @@ _BADGES: dict[Status, tuple[str, str]] = {
     "fail": ("[FAIL]", "bold red"),
     "skip": ("[skip]", "dim"),
 }
-_TITLES: dict[Area, str] = {
-    "python": "Python",
-    "gpu": "GPU",
-    "torch": "PyTorch",
-    "torchrl": "TorchRL",
-    "mujoco": "MuJoCo",
-    "gymnasium": "Gymnasium",
-    "rendering": N_("Rendering"),
-    "packages": N_("Packages"),
-}
-_TITLE_WIDTH = 10
+_TITLES = {"python": "Python", "gpu": "GPU", **{name: one.title for name, one in registry.COMPONENTS.items()}}
+_TITLE_WIDTH = 12
 _PROSE, _CODE = 7, 11
 
 

@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 
 from rich import filesize
 from rich import progress as bars
 from rich.table import Column
 
 from rlsetup.cli.screen import Screen
-from rlsetup.indexes import download
-from rlsetup.indexes.model import Fetched, Progress, Wheel
-from rlsetup.indexes.settings import Sources
+from rlsetup.indexes.model import Progress, Wheel
 from rlsetup.system.language import _
 
 _LARGE_BYTES = 20_000_000
 _LINES_PER_FILE = 10
 
 
-def fetch(screen: Screen, wheels: Sequence[Wheel], sources: Sources) -> tuple[Fetched, ...]:
-    if not wheels:
-        return ()
+@contextlib.contextmanager
+def display(screen: Screen, count: int) -> Iterator[Callable[[Progress], None]]:
     if screen.live:
-        with bars.Progress(*_columns(), console=screen.console, transient=True) as display:
-            fetched = download.fetch(wheels, sources, _Bars(display, len(wheels)).show)
+        with bars.Progress(*_columns(), console=screen.console, transient=True) as drawn:
+            yield _Bars(drawn, count).show
     else:
-        fetched = download.fetch(wheels, sources, _Lines(screen).show)
-    size = filesize.decimal(sum(item.wheel.size or 0 for item in fetched))
-    screen.say(_("Wheels complete and checked: {count} ({size})").format(count=len(fetched), size=size))
-    return fetched
+        yield _Lines(screen).show
 
 
 def _columns() -> list[bars.ProgressColumn]:

@@ -6,8 +6,10 @@ import dataclasses
 from collections.abc import Sequence
 
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.explain.model import Explanation, Match
+from rlsetup.explain.model import Explanation, match_of
+from rlsetup.known_issues import catalogue
 from rlsetup.known_issues.model import KnownIssue
+from rlsetup.model.findings import Finding
 from rlsetup.system import shell
 from rlsetup.system.language import _
 
@@ -35,21 +37,21 @@ def log(screen: Screen, explanation: Explanation, doctor: Sequence[str] = _DOCTO
 
 
 def script(screen: Screen, explanation: Explanation) -> None:
-    """Each kind is explained once, under all the lines that have it."""
+    """Each issue is explained once, under all the lines that have it."""
     if not explanation.matches:
         screen.say(_("None of the mistakes that rlsetup knows is in this script."))
-    by_issue: dict[str, list[Match]] = {}
+    by_issue: dict[str, list[Finding]] = {}
     for match in explanation.matches:
-        by_issue.setdefault(match.issue.id, []).append(match)
+        by_issue.setdefault(match.id, []).append(match)
     for number, matches in enumerate(by_issue.values()):
         if number:
             screen.say()
         _heading(screen, matches[0], _("Problem:"))
         for match in matches:
             _evidence(screen, match)
-            for detail in match.details:
-                screen.say(detail, indent=2 * _INDENT)
-        _advice(screen, Match(matches[0].issue))
+            if match.summary:
+                screen.say(match.summary, indent=2 * _INDENT)
+        _advice(screen, match_of(matches[0].id))
 
 
 def to_json(explanation: Explanation) -> dict[str, object]:
@@ -61,21 +63,29 @@ def to_json(explanation: Explanation) -> dict[str, object]:
     }
 
 
-def _match_to_json(match: Match) -> dict[str, object]:
-    issue, place = match.issue, match.place
+def _match_to_json(match: Finding) -> dict[str, object]:
+    issue, place = catalogue.get(match.id), match.place
     return {
         "id": issue.id,
         "title": issue.title,
-        "cause": match.cause,
-        "fix": match.fix,
+        "cause": _cause(match),
+        "fix": _fix(match),
         "avoid": issue.avoid,
-        "evidence": match.evidence,
+        "evidence": "".join(match.evidence),
         **(dataclasses.asdict(place) if place else dict.fromkeys(("file", "line", "code"))),
         "example": dataclasses.asdict(issue.example) if issue.example else None,
         "commands": [shell.join(argv) for argv in match.commands],
-        "warning": match.warning,
+        "warning": match.status == "warn",
         "alternative": match.alternative,
     }
+
+
+def _cause(match: Finding) -> str:
+    return f"{match.summary} {_(catalogue.get(match.id).cause)}".strip()
+
+
+def _fix(match: Finding) -> str:
+    return f"{match.fix} {_(catalogue.get(match.id).remedy)}".strip()
 
 
 def _unknown(screen: Screen, explanation: Explanation, doctor: Sequence[str]) -> None:
@@ -90,32 +100,34 @@ def _unknown(screen: Screen, explanation: Explanation, doctor: Sequence[str]) ->
     screen.command(doctor)
 
 
-def _heading(screen: Screen, match: Match, label: str) -> None:
-    label, colour = (_("Warning:"), "yellow") if match.warning else (label, "red")
+def _heading(screen: Screen, match: Finding, label: str) -> None:
+    label, colour = (_("Warning:"), "yellow") if match.status == "warn" else (label, "red")
     screen.say(
-        safe(f"{label} ", f"bold {colour}"), safe(_(match.issue.title), "bold"), safe(f" ({match.issue.id})", "dim")
+        safe(f"{label} ", f"bold {colour}"),
+        safe(_(catalogue.get(match.id).title), "bold"),
+        safe(f" ({match.id})", "dim"),
     )
 
 
-def _evidence(screen: Screen, match: Match) -> None:
-    if match.evidence:
-        screen.say(match.evidence, style="dim", indent=_INDENT)
+def _evidence(screen: Screen, match: Finding) -> None:
+    for line in match.evidence:
+        screen.say(line, style="dim", indent=_INDENT)
     if place := match.place:
         screen.verbatim(_("{file}, line {line}").format(file=place.file, line=place.line), indent=_INDENT)
         if place.code:
             screen.verbatim(place.code, style="yellow")
 
 
-def _advice(screen: Screen, match: Match) -> None:
+def _advice(screen: Screen, match: Finding) -> None:
     screen.say()
-    screen.say(match.cause, indent=_INDENT)
+    screen.say(_cause(match), indent=_INDENT)
     screen.say()
-    screen.say(safe(_("What to do:") + " ", "bold"), match.fix, indent=_INDENT)
+    screen.say(safe(_("What to do:") + " ", "bold"), _fix(match), indent=_INDENT)
     for argv in match.commands:
         screen.command(argv, indent=3 * _INDENT)
-    _example(screen, match.issue)
-    if match.issue.avoid:
-        screen.say(safe(_("Avoid:") + " ", "bold"), _(match.issue.avoid), indent=_INDENT)
+    _example(screen, catalogue.get(match.id))
+    if catalogue.get(match.id).avoid:
+        screen.say(safe(_("Avoid:") + " ", "bold"), _(catalogue.get(match.id).avoid), indent=_INDENT)
 
 
 def _example(screen: Screen, issue: KnownIssue) -> None:
@@ -128,10 +140,10 @@ def _example(screen: Screen, issue: KnownIssue) -> None:
             screen.verbatim(code, style=colour, indent=3 * _INDENT)
 
 
-def _alternatives(screen: Screen, matches: Sequence[Match], doctor: Sequence[str]) -> None:
+def _alternatives(screen: Screen, matches: Sequence[Finding], doctor: Sequence[str]) -> None:
     screen.say()
     screen.say(_("The log can't rule out these causes, likeliest first:"), style="bold")
     for match in matches:
-        screen.say(_(match.issue.title), safe(f" ({match.issue.id})", "dim"), indent=_INDENT)
+        screen.say(_(catalogue.get(match.id).title), safe(f" ({match.id})", "dim"), indent=_INDENT)
     screen.say(_("To decide, run this in the same environment:"))
     screen.command(doctor)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.screens import doctor
-from rlsetup.indexes.model import Wheel
 from rlsetup.model.findings import Finding
 from rlsetup.system.language import N_, _
 from rlsetup.workflows.actions import Action, Outcome, describe
@@ -21,23 +20,16 @@ _OUTCOMES: dict[Outcome, tuple[str, str]] = {
 }
 
 
-def show_round(screen: Screen, actions: Sequence[Action]) -> None:
-    for action in actions:
-        screen.say(safe(action.finding.id + ": ", "bold"), action.finding.summary)
+def show_action(screen: Screen, action: Action) -> None:
+    """What it will do, or once it has been tried, how that went."""
+    label = safe(action.finding.id + ": ", "bold")
+    if action.outcome == "planned":
+        screen.say(label, action.finding.summary)
         screen.say(safe(_("Repair:") + " ", "cyan"), describe(action.remedy), indent=2)
-
-
-def show_opengl_source(screen: Screen, wheel: Wheel) -> None:
-    size = f" ({wheel.size / 1e6:.0f} MB)" if wheel.size else ""
-    words = _("It is one file out of Qt's wheel {wheel}. Qt itself isn't installed.")
-    screen.say(words.format(wheel=f"{wheel.name} {wheel.version}{size}"), indent=2)
-
-
-def show_outcomes(screen: Screen, actions: Sequence[Action]) -> None:
-    for action in actions:
+    else:
         words, style = _OUTCOMES[action.outcome]
-        screen.say(safe(action.finding.id + ": ", "bold"), safe(_(words).format(note=action.note), style))
-    screen.say()
+        screen.say(label, safe(_(words).format(note=action.note), style))
+        screen.say()
 
 
 def conclude(
@@ -61,3 +53,9 @@ def conclude(
     if changed:
         screen.say(_("To take the changes back:"))
         screen.command(undo)
+
+
+def conclude_dry_run(screen: Screen, without_repair: Sequence[Finding]) -> None:
+    screen.say()
+    doctor.show(screen, without_repair)
+    screen.say(_("This was a dry run, so nothing was changed."), style="bold")

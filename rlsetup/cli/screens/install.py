@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rlsetup.cli.screen import Screen, safe
+from rlsetup.components import registry
 from rlsetup.environment.interpreter import Target
 from rlsetup.installer.transaction import Transaction
 from rlsetup.model.plan import Plan
 from rlsetup.system import shell
 from rlsetup.system.language import _
+from rlsetup.workflows.undo_preview import UndoPreview
 
 _PATHS_SHOWN = 12
 
@@ -56,22 +58,13 @@ def show_replacements(screen: Screen, going: Collection[tuple[str, str]], coming
 
 
 def show_paths(screen: Screen, heading: str, paths: Sequence[Path]) -> None:
-    if paths:
+    if paths and heading:
         screen.say(heading)
     for path in paths[:_PATHS_SHOWN]:
         screen.verbatim(str(shell.nearby(path)), indent=2)
     if rest := paths[_PATHS_SHOWN:]:
         folder = shell.nearby(Path(os.path.commonpath(rest)))
         screen.say(_("and {count} more in {folder}").format(count=len(rest), folder=folder), indent=2)
-
-
-def show_uv_lines(screen: Screen, path: Path, lines: str, writing: bool) -> None:
-    if writing:
-        screen.say(_("These lines will be merged into {path}:").format(path=path))
-    else:
-        message = _("`uv sync` would undo this install unless {path} has these lines. --write-pyproject adds them:")
-        screen.say(message.format(path=path), style="yellow")
-    screen.verbatim(lines)
 
 
 def show_ending(screen: Screen, transaction: Transaction, verified: bool | None) -> None:
@@ -96,6 +89,10 @@ def show_ending(screen: Screen, transaction: Transaction, verified: bool | None)
         screen.say(_("Installed, but not verified."), style="bold")
     if transaction.plan and transaction.plan.cpu_beside_gpu:
         screen.say(_("This is a CPU build: it doesn't use the GPU."), style="yellow")
+    for component in registry.named(transaction.plan.wanted.components if transaction.plan else ()):
+        for sentence, argv in component.usage(str(transaction.target.python)):
+            screen.say(sentence)
+            screen.command(argv)
     _show_usage(screen, transaction.target)
 
 
@@ -136,3 +133,20 @@ def _activation(target: Target) -> str | None:
 def show_warnings(screen: Screen, warnings: Iterable[str]) -> None:
     for warning in warnings:
         screen.say(safe(_("Warning:") + " ", "yellow"), warning, indent=2)
+
+
+def show_undo(screen: Screen, preview: UndoPreview) -> None:
+    if preview.removed or preview.restored:
+        show_replacements(screen, preview.removed.items(), preview.restored)
+    else:
+        show_paths(screen, _("Put these back as they were:"), preview.paths)
+    if preview.left:
+        message = _("These were installed by another tool since, and stay as they are: {packages}")
+        screen.say(message.format(packages=", ".join(preview.left)))
+    heading = _("These are your own work. They stay, or are saved if the earlier state needs their place:")
+    show_paths(screen, heading, preview.users_files)
+    warning = _("{package} stays, but will lack {requirements}.")
+    show_warnings(
+        screen, (warning.format(package=name, requirements=", ".join(lost)) for name, lost in preview.stranded.items())
+    )
+    screen.say()

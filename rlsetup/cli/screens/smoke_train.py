@@ -13,7 +13,6 @@ from rlsetup.cli.screens import curve
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
 from rlsetup.system.language import _
-from rlsetup.training import smoke
 from rlsetup.training.model import Diagnosis, Failure, Progress, Result, Setup, TrainOptions
 
 _INDENT = 7
@@ -21,23 +20,28 @@ _CURVE_WIDTH = 72
 _MEGABYTE = 1_000_000
 
 
-def run_training(screen: Screen, target: Target, request: TrainOptions | None = None) -> Result:
-    """Train with live progress, show the verdict, and return it."""
-    request = request or TrainOptions()
-    pointer = ["--python", str(target.python)] if target.origin == "named" else []
-    with contextlib.ExitStack() as display:
+class TrainingDisplay(contextlib.ExitStack):
+    """Live progress, then the verdict. It is the training's `Observer`."""
 
-        def on_verdict(result: Result) -> None:
-            display.close()
-            _show_verdict(screen, result, pointer)
-            if result.mean_return is not None and (request.watch or request.out):
-                watching = _("Showing the agent; close its window to end.")
-                display.enter_context(screen.working(watching if request.watch else _("Filming the agent...")))
+    def __init__(self, screen: Screen, target: Target, request: TrainOptions) -> None:
+        super().__init__()
+        self._screen = screen
+        self._pointer = ["--python", str(target.python)] if target.origin == "named" else []
+        self._draw = self.enter_context((_redrawn if screen.live else _line_by_line)(screen, request))
 
-        on_progress = display.enter_context((_redrawn if screen.live else _line_by_line)(screen, request))
-        result = smoke.train(target, request, on_progress, on_verdict)
-    _show_outputs(screen, result, pointer)
-    return result
+    def progress(self, progress: Progress) -> None:
+        self._draw(progress)
+
+    def verdict(self, result: Result) -> None:
+        self.close()
+        _show_verdict(self._screen, result, self._pointer)
+        if result.mean_return is not None and (result.request.watch or result.request.out):
+            watching = _("Showing the agent; close its window to end.")
+            self.enter_context(self._screen.working(watching if result.request.watch else _("Filming the agent...")))
+
+    def finished(self, result: Result) -> None:
+        self.close()
+        _show_outputs(self._screen, result, self._pointer)
 
 
 def _show_verdict(screen: Screen, result: Result, pointer: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Literal
 
-from rlsetup.doctor.probe_runner import ProbeResult
+from rlsetup.model.probes import ProbeResult
 
 Verdict = Literal["right", "black", "wrong"]
 

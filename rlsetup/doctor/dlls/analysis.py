@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from rlsetup.components import registry
 from rlsetup.doctor import integrity
 from rlsetup.doctor.dlls import facts, linux, openmp, search, symptoms, verdicts
 from rlsetup.doctor.dlls.symptoms import ImportFailure
@@ -13,14 +14,7 @@ from rlsetup.doctor.dlls.walk import Link, Walker
 from rlsetup.doctor.integrity import Records
 from rlsetup.environment import packages
 from rlsetup.environment.interpreter import Target
-from rlsetup.model.findings import Area, Finding
-
-_AREAS: dict[str, Area] = {
-    **dict.fromkeys(("torch", "torchvision", "torchaudio"), "torch"),
-    **dict.fromkeys(("torchrl", "tensordict"), "torchrl"),
-    **dict.fromkeys(("numpy", *integrity.MUJOCO_PARTS), "mujoco"),
-    "glfw": "rendering",
-}
+from rlsetup.model.findings import Finding
 
 
 def diagnose(target: Target, failure: ImportFailure) -> Finding | None:
@@ -44,9 +38,9 @@ def unresolved_imports(target: Target, extension: Path, folders: Iterable[Path] 
 
 def lost_libraries(target: Target) -> list[Finding]:
     """Warnings of libraries that are gone from the stack, since no probe loads every one of them."""
-    stack = [package for name, package in packages.installed(target).items() if name in _AREAS]
+    stack = [package for name, package in packages.installed(target).items() if name in registry.OWNERS]
     lost = ((package.name, integrity.lost_libraries([package])) for package in stack)
-    findings = (integrity.judge(_AREAS[name], name, damage) for name, damage in lost)
+    findings = (integrity.judge(registry.OWNERS[name].name, name, damage) for name, damage in lost)
     return [replace(finding, status="warn") for finding in findings if finding]
 
 

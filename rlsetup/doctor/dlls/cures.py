@@ -5,6 +5,7 @@ from __future__ import annotations
 from fnmatch import fnmatch
 from pathlib import Path
 
+from rlsetup.components.torch.builds import FORGOTTEN_LIBRARIES
 from rlsetup.doctor import integrity
 from rlsetup.doctor.dlls.facts import Suspect
 from rlsetup.model.remedies import AddDllFolder, Preload, Reinstall, Remedy, Replan, SetAside
@@ -19,8 +20,6 @@ BUILT_FOR_ONE_TORCH = {
     "torchvision": "torchvision-mismatch",
     "torchaudio": "torchvision-mismatch",
 }
-# Libraries that a torch release needs and doesn't bring: pytorch/pytorch#131662 (2.4.0) and #125109 (2.3).
-_FORGOTTEN_BY_TORCH = ("libomp140.x86_64.dll", "mkl_*.dll")
 _FROM_THE_DRIVER = ("nvcuda.dll", "nvml.dll")
 
 
@@ -28,7 +27,7 @@ def for_missing(suspect: Suspect) -> Cure:
     name = suspect.link.name.lower()
     if suspect.damage:
         return _reinstall(suspect.damage.package)
-    if suspect.importer_owner == "torch" and any(fnmatch(name, pattern) for pattern in _FORGOTTEN_BY_TORCH):
+    if suspect.importer_owner == "torch" and any(fnmatch(name, pattern) for pattern in FORGOTTEN_LIBRARIES):
         advice = _("This release of torch needs {name} and doesn't bring it. Change to another release.")
         return advice.format(name=name), Replan(("torch",))
     if suspect.substitute:

@@ -9,8 +9,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from rlsetup.model.findings import Area
-
 MISSING, NO_SYMBOL, NO_ORDINAL, BAD_IMAGE, ACCESS_VIOLATION, INIT_FAILED = 126, 127, 182, 193, 998, 1114
 NO_MEMORY = (1455, 8, 14)
 BLOCKED = (4551, 4550, 4556, 1260, 577, 225)
@@ -42,7 +40,7 @@ _NO_MODULE = re.compile(r"No module named '(\w+)")
 class ImportFailure:
     """`module` is what the probe imported, such as `torch`. The more is known, the surer the analysis."""
 
-    area: Area
+    area: str
     module: str
     exception: str = ""
     """The exception's type, such as `OSError`; empty after a crash."""

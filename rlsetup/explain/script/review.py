@@ -6,10 +6,10 @@ from pathlib import Path
 
 from rlsetup.explain import reading
 from rlsetup.explain.log import shortened
-from rlsetup.explain.model import Explanation, Match, SourceLine
+from rlsetup.explain.model import Explanation, match_of
 from rlsetup.explain.script import episodes, gym_api, networks, startup
 from rlsetup.explain.script.source import Script, Trouble
-from rlsetup.known_issues import catalogue
+from rlsetup.model.findings import SourceLine
 from rlsetup.system import textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -35,11 +35,11 @@ def review(path: Path) -> Explanation:
     lines = text.split("\n")
     return Explanation(
         tuple(
-            Match(
-                catalogue.get(trouble.id),
-                place=SourceLine(str(path), trouble.line, shortened(lines[trouble.line - 1].strip())),
-                details=(trouble.detail,) if trouble.detail else (),
+            match_of(
+                trouble.id,
+                trouble.detail,
                 warning=trouble.warning,
+                place=SourceLine(str(path), trouble.line, shortened(lines[trouble.line - 1].strip())),
             )
             for trouble in _troubles(text, path)
         )

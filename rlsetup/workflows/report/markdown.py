@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlsetup import __version__
+from rlsetup.components import registry
 from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment import packages
 from rlsetup.environment.interpreter import Target
@@ -20,9 +21,19 @@ from rlsetup.workflows.report import folders
 
 # Other packages are left out: a private project's name can say too much.
 _PACKAGES = (
-    *("torch", "torchvision", "torchaudio", "torchrl", "torchrl-nightly", "tensordict", "tensordict-nightly", "triton"),
-    *("mujoco", "mujoco-core", "mujoco-studio", "mujoco-py", "gymnasium", "gym", "glfw", "pyopengl", "numpy", "mkl"),
-    *("stable-baselines3", "dm-control", "ray", "pyqt5", "pip", "setuptools"),
+    *registry.OWNERS,
+    *(
+        "torchrl-nightly",
+        "tensordict-nightly",
+        "triton",
+        "mujoco-py",
+        "pyopengl",
+        "mkl",
+        "ray",
+        "pyqt5",
+        "pip",
+        "setuptools",
+    ),
 )
 _VARIABLES = (
     *("CUDA_VISIBLE_DEVICES", "MUJOCO_GL", "PYOPENGL_PLATFORM", "KMP_DUPLICATE_LIB_OK", "PYTHONPATH", "PYTHONHOME"),

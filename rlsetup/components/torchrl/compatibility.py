@@ -1,20 +1,13 @@
-"""Which releases of torch, TorchRL, tensordict, Gymnasium, MuJoCo and NumPy go together.
-
-Versions are taken as packages spell them. One that can't be parsed goes with nothing.
-"""
+"""Which releases of torch, tensordict and Gymnasium each TorchRL goes with."""
 
 from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
 
-from rlsetup.accelerators import torch_builds
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.system.language import N_, _
 
 NIGHTLY = {"torchrl": "torchrl-nightly", "tensordict": "tensordict-nightly"}
-FIRST_UNICODE_MUJOCO = "4.2.0"
-"""Earlier Windows builds open files with the narrow `fopen`, so no path outside ASCII works."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +23,7 @@ class TorchRL:
 
 
 # Source: the wheels' metadata, and the imports of each Windows extension compared with torch's exports.
-TORCHRL = (
+TABLE = (
     TorchRL("0.0.4", "0.0.2b0", ("1.13", "2.0"), "1.13", ("3.7", "3.10")),
     TorchRL("0.0.5", "0.0.3", ("1.13", "2.0"), "1.13", ("3.7", "3.10")),
     TorchRL("0.1.1", "0.1.2", ("2.0",), "2.0", ("3.7", "3.10")),
@@ -50,41 +43,35 @@ TORCHRL = (
     TorchRL("0.14.1", "0.14.3", ("2.14", "2.15", "2.16"), "2.1", ("3.10", "3.14")),
     TorchRL("0.15.0", "0.15.7", ("2.14", "2.15", "2.16"), "2.11", ("3.10", "3.14"), oldest_tensordict="0.15.2"),
 )
+RELEASES = {
+    "torchrl": tuple((row.version, *row.pythons) for row in TABLE),
+    "tensordict": tuple((row.tensordict, *row.pythons) for row in TABLE),
+    "torchrl-nightly": (("2026.10.27", *TABLE[-1].pythons),),
+    "tensordict-nightly": (("2026.10.26", *TABLE[-1].pythons),),
+}
 # Before this, TorchRL doesn't even import without its extension.
 _OPTIONAL_EXTENSION = "0.2.1"
 # Nightlies are numbered by date.
 _FIRST_DATE = (2022,)
 
-# From (the companion's version, torch's) on, one release serves every later torch. Source: the wheels' metadata.
-_STABLE_ABI = {"torchvision": ("0.29.1", "2.14"), "torchaudio": ("2.11.0", "2.11")}
-
-_KNOWN_BAD = {
-    # github.com/pytorch/pytorch/issues/131662
-    ("windows", "torch", "2.4.0"): N_("it needs libomp140.x86_64.dll, which Microsoft's runtime doesn't include"),
-}
-
 
 @functools.cache
 def torchrl_row(torchrl: str) -> TorchRL:
     """The table's row for this release, else the nearest of its series, else the nearest of all."""
-    rows = [row for row in TORCHRL if major_minor(row.version) == major_minor(torchrl)] or list(TORCHRL)
+    rows = [row for row in TABLE if major_minor(row.version) == major_minor(torchrl)] or list(TABLE)
     return next((row for row in rows if parse(row.version) >= parse(torchrl)), rows[-1])
-
-
-def is_new_torchrl(torchrl: str) -> bool:
-    return parse(torchrl) > parse(TORCHRL[-1].version)
 
 
 @functools.cache
 def extension_loads(torchrl: str, torch: str) -> bool | None:
     """Whether TorchRL's compiled extension links to this torch; None if either is too new to tell."""
     linked = [major_minor(name) for name in torchrl_row(torchrl).links_to]
-    newest = major_minor(TORCHRL[-1].links_to[-1])
+    newest = major_minor(TABLE[-1].links_to[-1])
     if major_minor(torch) > newest:
         return None if newest in linked else False
     if major_minor(torch) not in linked:
         return False
-    return None if major_minor(torchrl) > major_minor(TORCHRL[-1].version) else True
+    return None if major_minor(torchrl) > major_minor(TABLE[-1].version) else True
 
 
 @functools.cache
@@ -115,38 +102,3 @@ def torchrl_accepts_gymnasium(torchrl: str, gymnasium: str) -> bool:
     if major_minor(gymnasium) < (1, 0):
         return major_minor(gymnasium) >= (0, 26)
     return major_minor(gymnasium) > (1, 0) and major_minor(torchrl) >= (0, 8)
-
-
-def viewer_works(gymnasium: str, mujoco: str) -> bool:
-    """Whether `render_mode="human"` survives. Source: Farama-Foundation/Gymnasium, issues 749 and 1677."""
-    if major_minor(gymnasium) < (1, 0):
-        return major_minor(mujoco) < (3, 0)
-    return major_minor(gymnasium) >= (1, 4) or major_minor(mujoco) < (3, 11)
-
-
-def mujoco_opens_any_path(mujoco: str) -> bool:
-    """Whether it can open a model under a path with Chinese or other non-ASCII characters on Windows."""
-    return parse(mujoco) >= parse(FIRST_UNICODE_MUJOCO)
-
-
-def torch_accepts_numpy2(os: str, torch: str) -> bool:
-    build = torch_builds.find(os, parse(torch), "cpu")
-    return build is not None and build.numpy2
-
-
-def companion_fits(name: str, version: str, torch: str) -> bool | None:
-    """Whether this torchvision or torchaudio was built for this torch; None if the table can't tell."""
-    if not (build := torch_builds.find("linux", parse(torch), "cpu")):
-        return None
-    first, first_torch = _STABLE_ABI[name]
-    if parse(version) >= parse(first) and major_minor(torch) >= major_minor(first_torch):
-        return True if parse(version) <= parse(getattr(torch_builds.builds("linux")[-1], name)) else None
-    if major_minor(torch) >= major_minor(first_torch) or build.listed:
-        return parse(version) == parse(getattr(build, name))
-    return None
-
-
-def known_bad(os: str, name: str, version: str) -> str | None:
-    """Why this release must not be installed, if it mustn't."""
-    why = _KNOWN_BAD.get((os, name, str(parse(version))))
-    return _(why) if why else None

@@ -1,4 +1,4 @@
-"""Gymnasium, or the old gym where that is all there is."""
+"""Whether a task steps, and whether Gymnasium or gym fits MuJoCo and NumPy."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rlsetup.components import causes
-from rlsetup.components.mujoco import engine as mujoco
-from rlsetup.components.mujoco import rendering
-from rlsetup.doctor.steps import Step
+from rlsetup.components.base import Component
+from rlsetup.components.gymnasium import GYM, TASK
+from rlsetup.components.mujoco import releases, rendering
+from rlsetup.components.mujoco.component import cannot_open_models
 from rlsetup.environment.facts import Facts, StaticFacts
 from rlsetup.known_issues.verdicts import as_warning, failure, healthy, skipped, warning
 from rlsetup.model.findings import Finding
+from rlsetup.model.probes import Probe
 from rlsetup.model.remedies import Remedy, Replan, Require
 from rlsetup.model.versions import major_minor
-from rlsetup.planning import pairs
 from rlsetup.system.language import _
 
 _LAST_UNBUILDABLE_GYM = (0, 21)
 _FIRST_MODERN_GYM = (0, 26)
 _LAST_PYTHON_OF_NUMPY_1 = (3, 12)
-_LAST_PYTHON_OF_MUJOCO_2 = (3, 11)
 _REMOVED_FROM_NUMPY = re.compile(r"numpy|\bnp\.", re.IGNORECASE)
 _SUCCESSOR = Require(("gymnasium[mujoco]",))
 
@@ -37,33 +37,33 @@ def judge(facts: Facts) -> list[Finding]:
 
 
 def _task(facts: Facts) -> Finding:
-    if Step.GYM not in facts.results:
+    if GYM not in facts.results:
         return skipped("gymnasium", "NumPy")
-    if step := facts.first_failed(Step.GYM, Step.TASK):
-        return _failure(facts, step)
-    if Step.TASK not in facts.results:
+    if probe := facts.first_failed(GYM, TASK):
+        return _failure(facts, probe)
+    if TASK not in facts.results:
         return skipped("gymnasium", "MuJoCo")
-    library, task = facts.results[Step.GYM].facts, facts.results[Step.TASK].facts["task"]
+    library, task = facts.results[GYM].facts, facts.results[TASK].facts["task"]
     version = "gym {version}".format(**library) if library["name"] == "gym" else library["version"]
     return healthy("gymnasium", _("{version}, {task} runs").format(version=version, task=task))
 
 
-def _failure(facts: Facts, step: Step) -> Finding:
-    result = facts.results[step]
-    if mujoco.cannot_open_models(facts):
+def _failure(facts: Facts, probe: Probe) -> Finding:
+    result = facts.results[probe]
+    if cannot_open_models(facts):
         return skipped("gymnasium", "MuJoCo")
-    if rendering.fails_of_glfw(facts, step):
+    if rendering.fails_of_glfw(facts, probe):
         return skipped("gymnasium", "glfw")
-    general = causes.of(facts, step, "gymnasium")
+    general = causes.of(facts, probe, "gymnasium")
     if general.id != "probe-failed":
         return general
     if "mujoco._" in result.message or "module 'mujoco' has no attribute" in result.message:
-        library = facts.static.package(facts.static.subject(step)) or facts.static.subject(step)
+        library = facts.static.package(facts.static.subject(probe)) or facts.static.subject(probe)
         summary = _("{library} was written for another MuJoCo").format(library=library)
         return failure(
             "mujoco-api-changed", "gymnasium", summary, *general.evidence, remedy=_fitting_pair(facts.static)
         )
-    if facts.static.subject(step) == "gym":
+    if facts.static.subject(probe) == "gym":
         of_numpy = _gym_numpy2(facts.static) if _REMOVED_FROM_NUMPY.search(result.message) else None
         if old := of_numpy or _old_gym(facts.static):
             return replace(old, evidence=general.evidence, details=general.details)
@@ -72,9 +72,13 @@ def _failure(facts: Facts, step: Step) -> Finding:
 
 def _fitting_pair(static: StaticFacts) -> Remedy | None:
     """gym gets no more releases, and Gymnasium beside it would cure no script that imports gym."""
-    if static.subject(Step.TASK) == "gymnasium":
+    if static.subject(TASK) == "gymnasium":
         return Replan(("mujoco",))
-    return Require(("mujoco<3",)) if major_minor(static.target.version) <= _LAST_PYTHON_OF_MUJOCO_2 else None
+    return (
+        Require(("mujoco<3",))
+        if any(one.startswith("2.") for one in releases.mujocos_for(static.target.version))
+        else None
+    )
 
 
 def _old_gym(static: StaticFacts) -> Finding | None:
@@ -103,10 +107,15 @@ def _viewer(facts: Facts) -> Iterator[Finding]:
     """The fault shows only in a window, in one case only at a mouse drag, so it is told from the versions."""
     static = facts.static
     library, engine = static.package("gymnasium") or static.package("gym"), static.package("mujoco")
-    in_mujoco = facts.passed(Step.TASK) and "Pendulum" in facts.results[Step.TASK].facts["task"]
-    if in_mujoco and library and engine and not pairs.viewer_works(library.version, engine.version):
+    in_mujoco = facts.passed(TASK) and "Pendulum" in facts.results[TASK].facts["task"]
+    if in_mujoco and library and engine and not releases.viewer_works(library.version, engine.version):
         summary = _('render_mode="human" crashes with {library} and {mujoco}').format(library=library, mujoco=engine)
         remedy = _fitting_pair(static)
         yield warning(
             "mujoco-api-changed", "gymnasium", summary, _("Training and off-screen frames work."), remedy=remedy
         )
+
+
+GYMNASIUM_COMPONENT = Component(
+    "gymnasium", "Gymnasium", {"gymnasium": "gymnasium", "gym": "gym"}, ("gymnasium",), (GYM, TASK), judge, planned=True
+)

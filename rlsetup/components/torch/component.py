@@ -1,40 +1,45 @@
-"""PyTorch: whether it computes, where, and whether NumPy and torchvision fit it."""
+"""PyTorch: whether it computes, where, and whether NumPy and torchaudio fit it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rlsetup.accelerators.cuda import diagnosis, status
+from rlsetup.accelerators import detection
+from rlsetup.accelerators.cuda import status
 from rlsetup.components import causes
-from rlsetup.doctor.probe_runner import ProbeResult
-from rlsetup.doctor.steps import Step
+from rlsetup.components.base import Component
+from rlsetup.components.mujoco import NUMPY
+from rlsetup.components.torch import CPU, GPU, NUMPY_BRIDGE, TORCH
 from rlsetup.environment.facts import Facts, Package, StaticFacts
 from rlsetup.known_issues.verdicts import as_warning, failure, healthy, skipped, warning
 from rlsetup.model.findings import Finding
+from rlsetup.model.probes import ProbeResult
 from rlsetup.model.remedies import Reinstall, Replan
 from rlsetup.model.versions import parse
+from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
+_MISFITS = ("torch-cpu-build", "no-kernel-image", "driver-too-old")
 _TOLERANCE = 1e-2  # TF32, which some GPUs use for matrix products and in cuDNN, keeps three digits.
 
 
 def judge(facts: Facts) -> list[Finding]:
-    if step := facts.first_failed(Step.TORCH, Step.CPU):
-        through_numpy = facts.failed(Step.NUMPY) and facts.results[step].passed_through("numpy")
+    if probe := facts.first_failed(TORCH, CPU):
+        through_numpy = facts.failed(NUMPY) and facts.results[probe].passed_through("numpy")
         return [
             skipped("torch", "NumPy")
             if through_numpy
-            else _in_layer(causes.of(facts, step, "torch"), facts.results[step])
+            else _in_layer(causes.of(facts, probe, "torch"), facts.results[probe])
         ]
-    return [*_devices(facts), *_numpy(facts), *_companions(facts)]
+    return [*_devices(facts), *_numpy(facts), *filter(None, [companion_misfit(facts, "torchaudio", "torch")])]
 
 
 def _devices(facts: Facts) -> list[Finding]:
     """One line for all the cards that compute, and one for each that doesn't."""
-    if wrong := _wrong_numbers(facts, facts.results[Step.CPU]):
+    if wrong := _wrong_numbers(facts, facts.results[CPU]):
         return [wrong]
-    cards = (facts.results[Step.GPU], *facts.other_cards)
+    cards = (facts.results[GPU], *facts.other_cards)
     if not any(result.passed for result in cards) and _no_gpu_expected(facts):
         return [_runs_on(facts, _("the CPU"))]
     working, problems = [], []
@@ -51,7 +56,7 @@ def _devices(facts: Facts) -> list[Finding]:
 
 def _no_gpu_expected(facts: Facts) -> bool:
     static, machine = facts.static, facts.machine
-    if "layer" in facts.results[Step.GPU].facts and not machine.gpus:
+    if "layer" in facts.results[GPU].facts and not machine.gpus:
         return False  # torch has found one itself, be it another vendor's.
     # The GPU's own line tells of a GPU that no build could see.
     if status.out_of_reach(static, machine):
@@ -63,7 +68,7 @@ def _card_problem(facts: Facts, result: ProbeResult, *, is_default: bool) -> Fin
     """Scripts train on the first card unless they are told otherwise, so only its failure stops training."""
     if result.passed:
         return _wrong_numbers(facts, result)
-    static, own = facts.static, replace(facts, results={**facts.results, Step.GPU: result})
+    static, own = facts.static, replace(facts, results={**facts.results, GPU: result})
     finding = _in_layer(_card_failure(own if is_default else replace(own, analyses={})), result)
     if _built_for(facts):
         finding = replace(finding, details=causes.details(result))
@@ -78,16 +83,32 @@ def _card_problem(facts: Facts, result: ProbeResult, *, is_default: bool) -> Fin
 
 
 def _card_failure(facts: Facts) -> Finding:
-    result, general = facts.results[Step.GPU], causes.of(facts, Step.GPU, "torch")
+    result, general = facts.results[GPU], causes.of(facts, GPU, "torch")
     in_cudnn = result.facts.get("layer", "Linear") != "Linear"
     if result.cured_without or (in_cudnn and general.id != "probe-failed"):
         return general
     # torch's warnings are about all the cards at once.
     said = "\n".join((*(() if facts.other_cards else result.warnings), result.message, causes.error_line(result)))
-    build = (_version(facts), _built_for(facts), result.facts.get("arch_list", ()))
     if not _built_for(facts) and general.id in ("probe-failed", "native-crash"):
         general = replace(general, remedy=None)  # Another vendor's build, which no source of ours has.
-    return diagnosis.judge_build(*build, said, facts.machine, result.facts.get("name")) or general
+    found = detection.accelerator_of(facts.machine).diagnose(facts.machine, facts.results[TORCH], result, said)
+    return _with_better_build(found, facts) if found and found.id in _MISFITS else found or general
+
+
+def _with_better_build(finding: Finding, facts: Facts) -> Finding:
+    """Where no build can use the GPU, training on the CPU is the best there is, and so only a warning."""
+    plan = facts.fresh_plan
+    if plan is None:
+        return finding
+    if isinstance(plan, Problem):
+        evidence, commands = (*finding.evidence, plan.message), tuple(map(tuple, plan.commands))
+        return replace(finding, evidence=evidence, fix=plan.hint or finding.fix, commands=commands)
+    if plan.cpu_beside_gpu:
+        fix = " ".join(plan.warnings) or _("No build of PyTorch can use this GPU, so train on the CPU.")
+        return as_warning(replace(finding, fix=fix))
+    fix = _("Switch to the {variant} build of torch {version}, which runs on your GPU and driver.")
+    fix = fix.format(variant=plan.variant, version=parse(plan.packages["torch"]))
+    return replace(finding, fix=fix, remedy=Replan(("torch",)))
 
 
 def _in_layer(finding: Finding, result: ProbeResult) -> Finding:
@@ -99,7 +120,7 @@ def _in_layer(finding: Finding, result: ProbeResult) -> Finding:
 
 def _runs_on(facts: Facts, device: str) -> Finding:
     summary = _("{version}, forward and backward pass on {device}").format(version=_version(facts), device=device)
-    no_triton = facts.passed(Step.GPU) and "triton" not in facts.static.importable
+    no_triton = facts.passed(GPU) and "triton" not in facts.static.importable
     # Every Windows wheel is like this and training doesn't need it, so it is no warning.
     note = [_("torch.compile won't work on the GPU, for want of Triton (compile-unavailable).")] if no_triton else []
     return healthy("torch", summary, *note)
@@ -120,10 +141,10 @@ def _as_foreign(finding: Finding, facts: Facts) -> Finding:
 
 
 def _as_replaced(finding: Finding, static: StaticFacts) -> Finding:
-    if not static.installed_variant:
+    if not (static.spec and static.spec.variant not in ("", "cpu")):
         return finding
     swap = _("rlsetup installed the {variant} build here. `uv sync`, `uv run` or a pip command has since replaced it.")
-    replaced = failure("cuda-build-replaced", "torch", finding.summary, swap.format(variant=static.installed_variant))
+    replaced = failure("cuda-build-replaced", "torch", finding.summary, swap.format(variant=static.spec.variant))
     return replace(replaced, status=finding.status, remedy=finding.remedy)
 
 
@@ -137,25 +158,17 @@ def _wrong_numbers(facts: Facts, result: ProbeResult) -> Finding | None:
 
 
 def _numpy(facts: Facts) -> Iterator[Finding]:
-    if facts.failed(Step.NUMPY_BRIDGE) and not facts.failed(Step.NUMPY):
-        yield causes.of(facts, Step.NUMPY_BRIDGE, "torch")
+    if facts.failed(NUMPY_BRIDGE) and not facts.failed(NUMPY):
+        yield causes.of(facts, NUMPY_BRIDGE, "torch")
 
 
-def _companions(facts: Facts) -> Iterator[Finding]:
-    static = facts.static
-    for package in filter(None, map(static.package, ("torchvision", "torchaudio"))):
-        misfit = _misfit(package, _version(facts))
-        summary = _("{package} doesn't fit torch {version}").format(package=package, version=_version(facts))
-        remedy = Replan((package.name,))
-        if package.name == "torchvision" and facts.failed(Step.TORCHVISION) and not facts.failed(Step.NUMPY):
-            result = facts.results[Step.TORCHVISION]
-            if misfit or ("torchvision::" in result.text and Step.TORCHVISION not in facts.analyses):
-                evidence = (misfit, causes.error_line(result))
-                yield failure("torchvision-mismatch", "torch", summary, *evidence, remedy=remedy, details=result.text)
-            else:
-                yield causes.of(facts, Step.TORCHVISION, "torch")
-        elif misfit:
-            yield warning("torchvision-mismatch", "torch", summary, misfit, remedy=remedy)
+def companion_misfit(facts: Facts, name: str, area: str) -> Finding | None:
+    """A warning, if the metadata of torchvision or torchaudio says that it was built for another torch."""
+    package = facts.static.package(name)
+    if not (package and (misfit := _misfit(package, _version(facts)))):
+        return None
+    summary = _("{package} doesn't fit torch {version}").format(package=package, version=_version(facts))
+    return warning("torchvision-mismatch", area, summary, misfit, remedy=Replan((name,)))
 
 
 def _misfit(companion: Package, torch: str) -> str:
@@ -174,8 +187,19 @@ def _misfit(companion: Package, torch: str) -> str:
 
 
 def _version(facts: Facts) -> str:
-    return str(facts.results[Step.TORCH].facts["version"])
+    return str(facts.results[TORCH].facts["version"])
 
 
 def _built_for(facts: Facts) -> str | None:
-    return facts.results[Step.TORCH].facts.get("cuda")
+    return facts.results[TORCH].facts.get("cuda")
+
+
+TORCH_COMPONENT = Component(
+    "torch",
+    "PyTorch",
+    packages={"torch": "torch", "torchaudio": "torchaudio"},
+    requirements=("torch",),
+    probes=(TORCH, CPU, NUMPY_BRIDGE, GPU),
+    judge=judge,
+    planned=True,
+)

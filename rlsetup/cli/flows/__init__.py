@@ -1,1 +1,0 @@
-"""The course of the commands that change an environment: show, ask, act, check."""

@@ -1,0 +1,164 @@
+"""`rlsetup install`: plan, ask, change, verify."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from rlsetup import journal
+from rlsetup.accelerators import detection
+from rlsetup.environment import location, needs
+from rlsetup.indexes import catalogue, settings
+from rlsetup.indexes.settings import Sources
+from rlsetup.installer import apply, destination, solver, uv_project
+from rlsetup.installer.destination import Destination, EnvLocation
+from rlsetup.installer.installed import InstalledPackages
+from rlsetup.installer.lock import Lock
+from rlsetup.installer.transaction import Transaction
+from rlsetup.model.machine import Machine
+from rlsetup.model.plan import InstallOptions, Plan
+from rlsetup.planning import planner
+from rlsetup.system.errors import BadInput
+from rlsetup.system.language import _
+from rlsetup.workflows import changes, verify
+from rlsetup.workflows.ui import UI
+from rlsetup.workflows.verify import Verification
+
+Edit = Callable[[journal.Change], None]
+
+
+@dataclass(frozen=True)
+class Install:
+    ui: UI
+    options: InstallOptions
+    machine: Machine | None = None
+    """From a machine file, in the place of detection."""
+    lock: Lock | None = None
+    mirror: str | None = None
+    torch_index: str | None = None
+    offline: bool = False
+    dry_run: bool = False
+    verify: bool = True
+    write_pyproject: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lock and self.options != InstallOptions():
+            raise BadInput(_("--from fixes every version, so it can't be used with options that choose a build."))
+
+    def plan_for(self, machine: Machine) -> None:
+        """Show the plan for an empty environment on another computer."""
+        if self.lock or self.offline:
+            self._show(self._plan_from_tables(InstalledPackages(machine)))
+        elif plan := solver.for_an_empty_environment(machine, self._sources(None), self.options).plan:
+            self._show(plan)
+
+    def run(self, place: EnvLocation) -> tuple[Transaction, Verification | None] | None:
+        """What was installed, and its verification; None after a dry run."""
+        if not self.dry_run:
+            changes.recover(self.ui, place.root)
+        chosen, machine = self._select_python(place)
+        self.ui.note(target=chosen.target.to_json())
+        if chosen.creator:
+            self.ui.tell(chosen.creator.describe())
+        if self.dry_run and self.offline:
+            self._show(self._plan_from_tables(InstalledPackages.read(chosen.target, machine)))
+            return None
+        transaction, plan = self._propose(chosen, machine)
+        pyproject = self._advise_uv_project(transaction, plan)
+        if self.dry_run:
+            return None
+        if pyproject or not transaction.changes_nothing:
+            self.ui.confirm(_("Go ahead?"))
+        transaction, verification = self._change(chosen, transaction, pyproject)
+        self.ui.note(target=transaction.target.to_json(), lock=apply.lock_path(transaction.target))
+        self.ui.note(**(verification.to_json() if verification else {}))
+        return transaction, verification
+
+    def _sources(self, prefix: Path | None) -> Sources:
+        offline = self.offline or bool(self.lock and self.lock.is_bundle)
+        return settings.load(mirror=self.mirror, torch_index=self.torch_index, offline=offline, prefix=prefix)
+
+    def _select_python(self, place: EnvLocation) -> tuple[Destination, Machine]:
+        """Choose the environment's Python, and describe the machine as that Python meets it."""
+        machine = self.machine or detection.detect(None)
+
+        def suitable_series() -> tuple[str, ...]:
+            if self.lock:
+                return self.lock.pythons(machine)
+            return planner.pythons_for(machine, self.options, non_ascii_path=not str(place.root).isascii())
+
+        chosen = destination.select_python(place, machine, suitable_series)
+        target = chosen.target
+        if target.os != machine.os:
+            message = _("The machine file describes a {theirs} computer, and this is {ours}.")
+            hint = _("Add --dry-run to see its plan, or gather its wheels with rlsetup bundle.")
+            raise BadInput(message.format(theirs=machine.os, ours=target.os), hint)
+        return chosen, replace(machine, python=target.series, arch=target.arch, glibc=target.glibc)
+
+    def _plan_from_tables(self, present: InstalledPackages) -> Plan:
+        """The tables know no releases of the extras, so those are listed with their limits."""
+        if self.lock:
+            return self.lock.plan(present.machine)
+        plan = planner.plan(present.machine, self.options, present.situation())
+        extras = {needs.project(one): str(one.specifier) or "*" for one in map(Requirement, plan.extras)}
+        return replace(plan, packages={**plan.packages, **extras, **plan.packages})
+
+    def _propose(self, chosen: Destination, machine: Machine) -> tuple[Transaction, Plan]:
+        sources = self._sources(chosen.target.prefix)
+        with self.ui.working(_("Asking the package sources...")):
+            if self.lock:
+                transaction = solver.from_lock(chosen.target, machine, sources, self.lock)
+            else:
+                transaction = solver.prepare(chosen.target, machine, sources, solver.ChangeRequest(self.options))
+        assert transaction.plan is not None
+        self._show(transaction.plan)
+        self.ui.show(transaction)
+        self.ui.note(changes=transaction.to_json())
+        return transaction, transaction.plan
+
+    def _show(self, plan: Plan) -> None:
+        self.ui.note(plan=plan.to_json())
+        self.ui.show(plan)
+
+    def _change(
+        self, chosen: Destination, transaction: Transaction, pyproject: Edit | None
+    ) -> tuple[Transaction, Verification | None]:
+        """A new environment stays even if its verification fails: there is nothing better to go back to."""
+        ui = self.ui
+        with contextlib.ExitStack() as stack:
+            if chosen.creator:
+                with ui.working(_("Making the environment...")):
+                    transaction = transaction.in_new(stack.enter_context(destination.made(chosen, transaction.sources)))
+            change = stack.enter_context(journal.begin(transaction.target.prefix, "install"))
+            before = verify.baseline(ui, transaction) if self.verify and not chosen.creator else None
+            changes.carry_out(ui, transaction, change)
+            if pyproject:
+                pyproject(change)
+            if chosen.creator:
+                with contextlib.suppress(OSError):  # A convenience isn't worth failing for.
+                    location.remember(transaction.target.prefix)
+            return transaction, verify.verify(ui, transaction, change, before) if self.verify else None
+
+    def _advise_uv_project(self, transaction: Transaction, plan: Plan) -> Edit | None:
+        """Show the lines that keep `uv sync` from undoing this; return the writing of them, if that is wanted."""
+        path = uv_project.find(transaction.target.prefix.parent)
+        if path is None:
+            if self.write_pyproject:
+                self.ui.tell(_("This environment belongs to no uv project, so there is no pyproject.toml to write."))
+            return None
+        folder = catalogue.of(transaction.sources).torch_folder(plan.variant) if "+" in plan.packages["torch"] else None
+        url, flat = (folder.url, folder.flat) if folder else (None, False)
+        advice = _("`uv sync` would undo this install unless {path} has these lines. --write-pyproject adds them:")
+        heading = _("These lines will be merged into {path}:") if self.write_pyproject else advice
+        self.ui.tell(heading.format(path=path), uv_project.lines(plan, url, flat=flat))
+        if not self.write_pyproject:
+            return None
+        # Once now, to refuse a bad file early, and again then, since it may be edited while the install runs.
+        edited = functools.partial(uv_project.edited, path, plan, url, flat=flat)
+        edited()
+        return lambda change: change.write(path, edited().encode())

@@ -1,0 +1,88 @@
+"""Prove an install: the doctor, the repairs that it calls for, and a training on each backend."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+from rlsetup.doctor import checkup
+from rlsetup.doctor.checkup import DoctorReport
+from rlsetup.environment.location import Location
+from rlsetup.installer.transaction import Transaction
+from rlsetup.journal import Change
+from rlsetup.model.findings import Finding
+from rlsetup.model.remedies import Replan, Require
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+from rlsetup.training.model import Backend, Result, TrainOptions
+from rlsetup.workflows import rounds, training
+from rlsetup.workflows.repair import RepairLoop
+from rlsetup.workflows.ui import UI
+
+
+@dataclass(frozen=True)
+class Verification:
+    report: DoctorReport
+    trainings: tuple[Result, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.trainings) and all(result.passed for result in self.trainings)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "verified": self.passed,
+            "findings": [finding.to_json() for finding in self.report.findings],
+            "trainings": [result.to_json() for result in self.trainings],
+        }
+
+
+def baseline(ui: UI, transaction: Transaction) -> DoctorReport | None:
+    """What works now, if the transaction could break anything."""
+    if transaction.changes_nothing or not (transaction.kept or transaction.leaving):
+        return None
+    with ui.working(_("Noting what works now...")):
+        return checkup.run_doctor(Location(transaction.target.python), machine=transaction.machine)
+
+
+def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorReport | None) -> Verification:
+    """Raises if something that worked `before` is broken now, so that the open change is taken back."""
+    components = transaction.plan.wanted.components if transaction.plan else ()
+    location = Location(transaction.target.python)
+    check = functools.partial(checkup.run_doctor, location, machine=transaction.machine, thorough=components)
+    with ui.checking() as show:
+        report = check(on_finding=show)
+    loop = RepairLoop(ui, report, lambda before: check(), lambda: transaction.sources, leaves_the_plan_alone)
+    loop.run(change)
+    after = loop.report
+    if before and (broken := rounds.regressions(before, after)):
+        raise _made_worse(broken[0].summary, Verification(after))
+    if after.failures:
+        return Verification(after)
+    verification = Verification(
+        after, _train(ui, transaction, ("torch", "torchrl") if "torchrl" in components else ("torch",))
+    )
+    if before and not before.failures and not verification.passed:
+        raise _made_worse(_("the training doesn't pass"), verification)
+    return verification
+
+
+def leaves_the_plan_alone(finding: Finding) -> bool:
+    """An install makes only these repairs: the user has just agreed to its versions."""
+    optional = isinstance(finding.remedy, Require) and finding.status != "fail"
+    return not (optional or isinstance(finding.remedy, Replan))
+
+
+def _train(ui: UI, transaction: Transaction, backends: tuple[Backend, ...]) -> tuple[Result, ...]:
+    results = []
+    for options in map(TrainOptions, backends):
+        with ui.training(transaction.target, options) as observer:
+            results.append(training.train(transaction.target, options, observer))
+        if not results[-1].passed:
+            break
+    return tuple(results)
+
+
+def _made_worse(what: str, verification: Verification) -> Problem:
+    message = _("The new packages break something that worked: {what}").format(what=what)
+    return Problem(message, _("The earlier packages are back."), id="install-reverted", fields=verification.to_json())

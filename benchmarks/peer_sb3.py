@@ -1,4 +1,4 @@
-"""The peer of benchmarks/training.py: `peer_sb3.py fast|defaults SEED` trains Stable-Baselines3 to the pass mark.
+"""The peer of benchmarks/training.py: `peer_sb3.py fast|defaults SEED` trains Stable-Baselines3 to the threshold.
 
 It gets the savings that a careful user would give it: one torch thread, an evaluation after each update that is
 abandoned after one poor episode, and no interpreter shutdown.
@@ -18,7 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-TASK, PASS_MARK, EPISODES, BUDGET = "InvertedPendulum-v5", 950, 10, 200_000
+TASK, REWARD_THRESHOLD, EPISODES, BUDGET = "InvertedPendulum-v5", 950, 10, 200_000
 
 
 class StopAtPassMark(BaseCallback):
@@ -30,14 +30,14 @@ class StopAtPassMark(BaseCallback):
         self.passed = False
 
     def _on_rollout_start(self) -> None:
-        if self.num_timesteps and (first := self.play(self.envs[:1])) >= PASS_MARK:
-            self.passed = first + self.play(self.envs[1:]) >= PASS_MARK * EPISODES
+        if self.num_timesteps and (first := self.play(self.envs[:1])) >= REWARD_THRESHOLD:
+            self.passed = first + self.play(self.envs[1:]) >= REWARD_THRESHOLD * EPISODES
 
     def _on_step(self) -> bool:
         return not self.passed
 
     def play(self, envs: list[Any]) -> float:
-        """The sum of the returns of one greedy episode in each."""
+        """The sum of the returns of one evaluation episode in each."""
         normalizer = self.model.get_vec_normalize_env()
         playing, total = {env: env.reset()[0] for env in envs}, 0.0
         while playing:

@@ -35,9 +35,9 @@ class Agent:
         normalized = (observations - self.scale.centre) / self.scale.spread
         return torch.from_numpy(normalized.astype("float32")).to(self.device)
 
-    def act_greedily(self, observations: Array) -> Array:
+    def act_deterministically(self, observations: Array) -> Array:
         with torch.inference_mode():
-            return self.policy.greedy(self.prepare(observations)).cpu().numpy()
+            return self.policy.deterministic(self.prepare(observations)).cpu().numpy()
 
     def state_dict(self) -> dict[str, Any]:
         weights = {name: weight.cpu() for name, weight in self.networks.state_dict().items()}

@@ -58,7 +58,7 @@ def load(path: Path) -> tuple[Settings, dict[str, Any]]:
         raise InputError(f"{path} is damaged, or is not a checkpoint ({type(error).__name__}).") from None
     if version not in (1, FORMAT_VERSION):
         raise InputError(f"{path} has format {version}, and this code reads formats up to {FORMAT_VERSION}.")
-    # Format 1 has no notes, and gave the pendulum's pass mark to every task that wasn't given one.
+    # Format 1 has no notes, and gave the pendulum's reward threshold to every task that wasn't given one.
     if version == 1 and settings["target_return"] == 950 and not same_task(settings["task"], "InvertedPendulum"):
         settings["target_return"] = None
     return Settings().changed(settings), {**state, "notes": json.loads(state.get("notes", "null"))}

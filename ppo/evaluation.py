@@ -23,7 +23,7 @@ class Evaluator:
         self._envs: list[Env] = []
 
     def returns(self, bar: float = -math.inf) -> list[float]:
-        """The returns of `EPISODES` greedy episodes, or of fewer if it gave up on a mean as high as `bar`."""
+        """The returns of `EPISODES` evaluation episodes, or of fewer if it gave up on a mean as high as `bar`."""
         # One episode shows up most failures at a tenth of the cost.
         returns = list(self._play(range(1)))
         if returns[0] < bar:
@@ -43,7 +43,7 @@ class Evaluator:
         playing = {index: self._envs[index].reset()[0] for index in indices}
         totals = dict.fromkeys(indices, 0.0)
         while playing:
-            actions = self._agent.act_greedily(np.array(list(playing.values())))
+            actions = self._agent.act_deterministically(np.array(list(playing.values())))
             for index, action in zip(list(playing), actions):
                 playing[index], reward, terminated, truncated, _ = self._envs[index].step(action)
                 totals[index] += reward

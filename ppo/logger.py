@@ -11,7 +11,7 @@ from .trainer import Metrics
 
 _TAGS = {
     "episode_return": "Reward/episode",
-    "greedy_return": "Reward/greedy",
+    "eval_return": "Reward/greedy",
     "policy_loss": "Loss/policy",
     "value_loss": "Loss/value",
     "entropy": "Policy/entropy",
@@ -21,6 +21,7 @@ _TAGS = {
     "learning_rate": "Train/learning_rate",
     "steps_per_second": "Train/steps_per_second",
 }
+_COLUMNS = {"eval_return": "greedy_return", "eval_episodes": "greedy_episodes"}
 
 
 class CsvLogger:
@@ -30,7 +31,7 @@ class CsvLogger:
         self._path = path
 
     def log(self, metrics: Metrics) -> None:
-        row = dataclasses.asdict(metrics)
+        row = {_COLUMNS.get(name, name): value for name, value in dataclasses.asdict(metrics).items()}
         with self._path.open("a", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, list(row))
             if file.tell() == 0:

@@ -52,7 +52,7 @@ class GaussianPolicy(nn.Module):
     def distribution(self, observations: Tensor) -> Any:
         return DiagonalNormal(*self(observations))
 
-    def greedy(self, observations: Tensor) -> Tensor:
+    def deterministic(self, observations: Tensor) -> Tensor:
         outputs: Tensor = self.net(observations)
         return outputs.chunk(2, dim=-1)[0] if self.has_std_head else outputs
 
@@ -74,7 +74,7 @@ class CategoricalPolicy(nn.Module):
     def distribution(self, observations: Tensor) -> Any:
         return Choice(self(observations))
 
-    def greedy(self, observations: Tensor) -> Tensor:
+    def deterministic(self, observations: Tensor) -> Tensor:
         return self.forward(observations).argmax(dim=-1)
 
 

@@ -54,12 +54,12 @@ def _restore(saved: Path, render_mode: str) -> tuple[Env, Agent]:
 
 
 def _episode(env: Env, agent: Agent) -> Iterator[None]:
-    """Pause before each step of a greedy episode."""
+    """Pause before each step of an evaluation episode."""
     observation, _ = env.reset(seed=0)
     terminated = truncated = False
     while not (terminated or truncated):
         yield
-        observation, _, terminated, truncated, _ = env.step(agent.act_greedily(observation[None])[0])
+        observation, _, terminated, truncated, _ = env.step(agent.act_deterministically(observation[None])[0])
 
 
 def _window_was_closed(env: Env) -> bool:

@@ -125,7 +125,7 @@ def _train(trainer: Trainer, files: Mapping[str, Path], emit: Emit) -> None:
                 logger.log(metrics)
     emit(
         "finished",
-        reached_mark=trainer.passes(history[-1]),
+        reached_threshold=trainer.passes(history[-1]),
         weights_changed=not torch.equal(first_weights, proof.policy_weights(trainer)),
         placement=proof.placement(trainer),
         peak_memory=proof.peak_memory(trainer.agent.device),

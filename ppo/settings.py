@@ -79,13 +79,13 @@ def _parse_name(value: object) -> str:
     return value.strip()
 
 
-def _parse_mark(value: object) -> float | None:
+def _parse_threshold(value: object) -> float | None:
     return None if value in (None, "null") else float(_number().parse(value))
 
 
 _SWITCH = _one_of({"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}, "true | false")
 _SIZES = Rule("[32, 32] | [256, 256, 128] | ...", _parse_sizes)
-_MARK = Rule("950 | -100 | ... | null", _parse_mark)
+_THRESHOLD = Rule("950 | -100 | ... | null", _parse_threshold)
 _TASK = Rule("InvertedPendulum | CartPole-v1 | ...", _parse_name)
 
 
@@ -98,10 +98,10 @@ class Settings:
     """The defaults solve InvertedPendulum in a few thousand steps."""
 
     task: str = _setting("InvertedPendulum", _TASK, "A Gymnasium id; without a version, the newest one installed")
-    target_return: float | None = _setting(None, _MARK, "The pass mark for 10 greedy episodes; null is the task's own")
+    target_return: float | None = _setting(None, _THRESHOLD, "The reward threshold; null is the task's own")
     seed: int = _setting(0, _whole(0, 2**32 - 1), "The same seed gives the same result on a CPU")
     max_steps: int = _setting(40_960, _whole(1, 10**9), "The budget of environment steps, rounded up to whole updates")
-    early_stop: bool = _setting(True, _SWITCH, "Stop at the first evaluation that reaches the pass mark")
+    early_stop: bool = _setting(True, _SWITCH, "Stop at the first evaluation that reaches the reward threshold")
 
     num_envs: int = _setting(8, _whole(1, 1024), "Environments that are stepped side by side")
     rollout_steps: int = _setting(64, _whole(2, 10**6), "Steps in each environment for one update")
@@ -132,8 +132,8 @@ class Settings:
         return replace(self, **{name: parse(name, value) for name, value in changes.items()})
 
     @property
-    def pass_mark(self) -> float:
-        """Without a mark, no return passes."""
+    def reward_threshold(self) -> float:
+        """Without a threshold, no return passes."""
         return math.inf if self.target_return is None else self.target_return
 
     def learning_rate_at(self, updates_done: int) -> float:
@@ -160,7 +160,7 @@ def parse(name: str, value: object) -> Any:
 
 
 def layered(*layers: Mapping[str, object]) -> dict[str, object]:
-    """Later layers override earlier ones. But a pass mark that was given with one task isn't applied to another."""
+    """Later layers override earlier ones. But a threshold that was given with one task isn't applied to another."""
     merged: dict[str, object] = {}
     for layer in layers:
         if "task" in merged and "task" in layer and not same_task(str(merged["task"]), str(layer["task"])):

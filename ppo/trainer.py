@@ -29,9 +29,9 @@ class Metrics:
     env_steps: int
     episode_return: float | None
     """The mean of the training episodes that ended in this rollout, if any did."""
-    greedy_return: float | None
-    """The mean of `greedy_episodes` episodes without action noise; None once training has diverged."""
-    greedy_episodes: int
+    eval_return: float | None
+    """The mean of `eval_episodes` episodes without action noise; None once training has diverged."""
+    eval_episodes: int
     policy_loss: float
     value_loss: float
     entropy: float
@@ -77,12 +77,12 @@ class Trainer:
         while self.env_steps < self.settings.max_steps:
             metrics = self.update()
             yield metrics
-            if metrics.greedy_return is None or (self.settings.early_stop and self.passes(metrics)):
+            if metrics.eval_return is None or (self.settings.early_stop and self.passes(metrics)):
                 return
 
     def passes(self, metrics: Metrics) -> bool:
-        complete = metrics.greedy_episodes == EPISODES
-        return complete and metrics.greedy_return is not None and metrics.greedy_return >= self.settings.pass_mark
+        complete = metrics.eval_episodes == EPISODES
+        return complete and metrics.eval_return is not None and metrics.eval_return >= self.settings.reward_threshold
 
     def update(self) -> Metrics:
         started = time.perf_counter()
@@ -99,14 +99,14 @@ class Trainer:
 
         diverged = not all(map(math.isfinite, measured.values()))
         is_last = self.env_steps >= self.settings.max_steps
-        bar = -math.inf if is_last else min(self.settings.pass_mark, self.return_to_beat)
+        bar = -math.inf if is_last else min(self.settings.reward_threshold, self.return_to_beat)
         returns = [] if diverged else self.evaluator.returns(bar)
         return Metrics(
             update=self.updates,
             env_steps=self.env_steps,
             episode_return=episode_return,
-            greedy_return=statistics.fmean(returns) if returns else None,
-            greedy_episodes=len(returns),
+            eval_return=statistics.fmean(returns) if returns else None,
+            eval_episodes=len(returns),
             learning_rate=learning_rate,
             steps_per_second=speed,
             **measured,
@@ -189,10 +189,10 @@ class Trainer:
 
 
 def _for_the_task(settings: Settings) -> Settings:
-    """With the task's full id, and with its own pass mark unless one is set."""
+    """With the task's full id, and with its own reward threshold unless one is set."""
     task = environments.full_id(settings.task)
-    mark = environments.reward_threshold(task) if settings.target_return is None else settings.target_return
-    return replace(settings, task=task, target_return=mark)
+    threshold = environments.reward_threshold(task) if settings.target_return is None else settings.target_return
+    return replace(settings, task=task, target_return=threshold)
 
 
 def _loss_scaler(*, enabled: bool) -> Any:

@@ -8,9 +8,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import polib
+import typer
 
+from rlsetup.cli import app
+from rlsetup.cli.help import reword
 from rlsetup.known_issues import catalogue
 from rlsetup.system.language import CHINESE
 
@@ -19,7 +23,7 @@ _HEADER = {"Project-Id-Version": "rlsetup", "Language": "zh_CN", "Content-Type":
 
 def messages() -> list[str]:
     in_code = (message for path in sorted(CHINESE.parents[1].rglob("*.py")) for message in _marked_in(path))
-    return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues()))))
+    return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues(), *_of_help()))))
 
 
 def _marked_in(path: Path) -> Iterator[str]:
@@ -35,6 +39,19 @@ def _marked_in(path: Path) -> Iterator[str]:
 def _of_known_issues() -> Iterator[str]:
     for issue in catalogue.by_id().values():
         yield from (issue.title, issue.cause, issue.remedy, issue.avoid, *(one.note for one in issue.signatures))
+
+
+def _of_help() -> list[str]:
+    found: list[str] = []
+
+    def collect(text: str) -> str:
+        found.append(text)
+        return text
+
+    group: Any = typer.main.get_command(app.build(list(app.COMMANDS)))
+    for command in (group, *group.commands.values()):
+        reword(command, collect)
+    return found
 
 
 def main() -> None:

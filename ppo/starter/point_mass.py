@@ -39,5 +39,5 @@ class PointMass(gym.Env):
 
 
 def register() -> None:
-    # Add reward_threshold=80, and the task has a pass mark without target_return.
+    # Add reward_threshold=80, and the task has a reward threshold without target_return.
     gym.register("PointMass-v0", entry_point=f"{__name__}:PointMass", max_episode_steps=100)

@@ -61,9 +61,9 @@ class Run:
             self._keep_if_best(statistics.fmean(self.trainer.evaluator.returns()))
 
     def record(self, metrics: Metrics) -> None:
-        if metrics.greedy_return is not None:  # A diverged agent must not replace a sound one.
-            if metrics.greedy_episodes == EPISODES:  # Nor must one lucky episode make an agent the best.
-                self._keep_if_best(metrics.greedy_return)
+        if metrics.eval_return is not None:  # A diverged agent must not replace a sound one.
+            if metrics.eval_episodes == EPISODES:  # Nor must one lucky episode make an agent the best.
+                self._keep_if_best(metrics.eval_return)
             checkpoint.save(self.trainer, self.folder / LATEST, code=self._code)
         self._table.log(metrics)
         self._board.log(metrics)

@@ -84,21 +84,21 @@ def train(run: Run) -> int:
 
 def conclude(trainer: Trainer, last: Metrics) -> int:
     """Say how the run ended, and return the exit status."""
-    mark, passed = trainer.settings.target_return, trainer.passes(last)
-    if mark is not None:
-        print(f"{'Reached' if passed else 'Did not reach'} the pass mark of {mark:g}.")
+    threshold, passed = trainer.settings.target_return, trainer.passes(last)
+    if threshold is not None:
+        print(f"{'Reached' if passed else 'Did not reach'} the reward threshold of {threshold:g}.")
         return 0 if passed else 1
-    if last.greedy_return is None:
+    if last.eval_return is None:
         print("The training diverged.")
         return 1
-    print(f"Finished {last.env_steps:,} steps. This task has no pass mark; target_return sets one.")
+    print(f"Finished {last.env_steps:,} steps. This task has no reward threshold; target_return sets one.")
     return 0
 
 
 def describe(metrics: Metrics) -> str:
-    if metrics.greedy_return is None:
+    if metrics.eval_return is None:
         return f"step {metrics.env_steps:>7,}   NaN or infinity: lower learning_rate, and keep max_grad_norm above 0"
-    return f"step {metrics.env_steps:>7,}   greedy return {metrics.greedy_return:7.1f}   KL {metrics.approx_kl:.3f}"
+    return f"step {metrics.env_steps:>7,}   evaluation return {metrics.eval_return:7.1f}   KL {metrics.approx_kl:.3f}"
 
 
 def chosen(saved: dict[str, object], config: Path | None, assignments: list[str]) -> Settings:

@@ -6,6 +6,7 @@ import contextlib
 import gc
 import importlib
 import os
+import re
 import sys
 import traceback
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ import typer
 
 from rlsetup import __version__
 from rlsetup.cli import options
+from rlsetup.cli.help import Command, Group
 from rlsetup.cli.screen import Screen, tolerate_any_code_page
 from rlsetup.system import errors, language, process, redaction, state
 from rlsetup.system.errors import BadInput, Problem
@@ -58,7 +60,7 @@ def run(arguments: Sequence[str]) -> int:
     name = next((word for word in arguments if word in COMMANDS), None)
     # What follows `run` may be meant for the user's script.
     as_json = "--json" in arguments and name != "run"
-    language.select("en" if as_json else None)
+    language.select("en" if as_json else _language_in(arguments) if name != "run" else None)
     try:
         return _invoke(arguments, name)
     except typer.Exit as end:
@@ -76,9 +78,15 @@ def run(arguments: Sequence[str]) -> int:
     return problem.exit_status
 
 
+def _language_in(arguments: Sequence[str]) -> str | None:
+    """Read ahead, because `--help` is answered before any other option."""
+    given = re.search(r"(?:^|\0)--lang[=\0]([^\0]+)", "\0".join(arguments))
+    return given[1] if given else None
+
+
 def _invoke(arguments: Sequence[str], name: str | None) -> int:
     completing = COMPLETION_VARIABLE in os.environ
-    group = typer.main.get_command(_build(list(COMMANDS) if completing else [name]))
+    group = typer.main.get_command(build(list(COMMANDS) if completing else [name]))
     if completing:
         importlib.import_module("rlsetup.cli.commands.completion").answer(group)
         return 0
@@ -86,9 +94,10 @@ def _invoke(arguments: Sequence[str], name: str | None) -> int:
         return group.invoke(context) or 0
 
 
-def _build(wanted: Sequence[str | None]) -> typer.Typer:
+def build(wanted: Sequence[str | None]) -> typer.Typer:
     """Only the wanted commands are imported, which keeps `--help` and the first line of output quick."""
     app = typer.Typer(
+        cls=Group,
         help=_HELP,
         add_completion=False,
         rich_markup_mode=None,
@@ -97,7 +106,7 @@ def _build(wanted: Sequence[str | None]) -> typer.Typer:
     app.callback()(_global_options)
     for name, summary in COMMANDS.items():
         module = importlib.import_module(f"rlsetup.cli.commands.{name.replace('-', '_')}") if name in wanted else None
-        register = app.command(name, short_help=summary, context_settings=getattr(module, "CONTEXT", None))
+        register = app.command(name, cls=Command, short_help=summary, **getattr(module, "SETTINGS", {}))
         register(module.command if module else lambda: None)
     return app
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import json
+import re
 import sys
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +20,7 @@ from rlsetup.system.errors import BadInput, Problem
 from rlsetup.system.language import _
 
 SCHEMA = 1
+_AFTER_FULL_WIDTH_PUNCTUATION = re.compile("(?<=[，。：；！？）]) ")
 _YES = ("y", "yes", "是", "好")
 
 
@@ -57,6 +59,10 @@ class Screen:
     def say(self, *parts: str | Text, style: str = "", indent: int = 0) -> None:
         """Print prose, wrapped to a terminal's width and left whole in a pipe."""
         line = Text.assemble(*(part if isinstance(part, Text) else safe(part) for part in parts), style=style)
+        for space in (
+            reversed(list(_AFTER_FULL_WIDTH_PUNCTUATION.finditer(line.plain))) if language.is_chinese() else ()
+        ):
+            line = line[: space.start()] + line[space.end() :]
         if self.live and line:
             line.overflow = "fold"
             self.console.print(Padding(line, (0, 0, 0, indent), expand=False))

@@ -20,6 +20,10 @@ def select(language: str | None) -> None:
     _chinese = (language or _system_language()).lower().startswith("zh")
 
 
+def is_chinese() -> bool:
+    return _chinese
+
+
 def _(message: str) -> str:
     """Translate a message. Fill in its `{fields}` afterwards."""
     return _translations().get(message, message) if _chinese else message

@@ -65,8 +65,8 @@ class Update:
 
     env_steps: int
     episode_return: float | None
-    greedy_return: float | None
-    greedy_episodes: int
+    eval_return: float | None
+    eval_episodes: int
     entropy: float
     approx_kl: float
     grad_norm: float
@@ -74,7 +74,7 @@ class Update:
 
 @dataclass(frozen=True)
 class Ending:
-    reached_mark: bool
+    reached_threshold: bool
     weights_changed: bool
     placement: Mapping[str, list[str]]
     """The devices that held the `parameters`, the `batches` and the `gradients`."""
@@ -145,7 +145,7 @@ class Result:
 
     @property
     def mean_return(self) -> float | None:
-        return self.progress.updates[-1].greedy_return if self.progress.updates else None
+        return self.progress.updates[-1].eval_return if self.progress.updates else None
 
     @property
     def env_steps(self) -> int:

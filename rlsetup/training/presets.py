@@ -1,4 +1,4 @@
-"""The tasks that have a pass mark, and the settings that reach it."""
+"""The tasks that have a reward threshold, and the settings that reach it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ Preset = Literal["fast", "guide"]
 
 @dataclass(frozen=True)
 class Task:
-    pass_mark: float
+    reward_threshold: float
     """The `reward_threshold` that Gymnasium registers."""
     best_return: float
     """No episode earns more."""
@@ -78,15 +78,15 @@ def known_task(task: str) -> Task | None:
 
 def resolve(preset: Preset, changes: Mapping[str, object]) -> Settings:
     """The preset as it is for the task, and then the user's changes."""
-    # A `target_return` of null, as in a project's config file, leaves the mark to the task.
+    # A `target_return` of null, as in a project's config file, leaves the threshold to the task.
     changes = {name: value for name, value in settings.checked(changes).items() if value is not None}
     name = str(changes.get("task", Settings.task))
     if task := known_task(name):
-        for_task = {"target_return": task.pass_mark, **task.changes.get(preset, {})}
+        for_task = {"target_return": task.reward_threshold, **task.changes.get(preset, {})}
     elif "target_return" in changes:
         for_task = dict(_OTHER_TASKS.get(preset, {}))
     else:
-        raise _without_pass_mark(name)
+        raise _without_reward_threshold(name)
     return Settings().changed({**PRESETS[preset], **for_task, **changes})
 
 
@@ -95,7 +95,7 @@ def always_passes(chosen: Settings) -> bool:
     return bool(known_task(chosen.task)) and chosen == resolve("fast", {"task": chosen.task, "seed": chosen.seed})
 
 
-def _without_pass_mark(name: str) -> BadInput:
+def _without_reward_threshold(name: str) -> BadInput:
     nearest = difflib.get_close_matches(name, TASKS, n=1, cutoff=0.85)
     hint = _("Give one with --target-return, or choose from: {tasks}").format(tasks=", ".join(nearest or TASKS))
-    return BadInput(_("rlsetup has no pass mark for the task {task}.").format(task=name), hint)
+    return BadInput(_("rlsetup has no reward threshold for the task {task}.").format(task=name), hint)

@@ -32,7 +32,7 @@ def diagnose(settings: Settings, setup: Setup, updates: Sequence[Update]) -> tup
 def _exploding(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
     last, peak = updates[-1], max(updates, key=lambda update: update.grad_norm)
     clipped = 0 < settings.max_grad_norm < _EXPLODED_GRADIENT
-    if last.greedy_return is None:
+    if last.eval_return is None:
         evidence = _("NaN or infinity appeared by step {steps:,}.").format(steps=last.env_steps)
     elif peak.grad_norm > _EXPLODED_GRADIENT and not clipped:
         evidence = _("The gradient's norm reached {norm:.3g} at step {steps:,}.")
@@ -48,7 +48,7 @@ def _unstable(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None
     # One wild update can wreck a policy and leave later ones nothing to move, which a median would hide.
     divergences = [update.approx_kl for update in updates if math.isfinite(update.approx_kl)]
     mean_kl = statistics.fmean(divergences or [0.0])
-    swings = _count_swings(_returns(updates), settings.pass_mark)
+    swings = _count_swings(_returns(updates), settings.reward_threshold)
     if mean_kl > _HIGH_KL:
         evidence = _("An update moved the policy by a KL of {kl:.3g} on average; healthy is below 0.1.")
     elif swings >= _SWINGS and mean_kl > _HIGH_KL / 4:
@@ -60,12 +60,12 @@ def _unstable(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None
     return Diagnosis("unstable-updates", summary, evidence.format(kl=mean_kl, swings=swings), advice, change)
 
 
-def _count_swings(returns: Sequence[float], mark: float) -> int:
-    """How often returns got a tenth of the way to the mark, and then fell most of the way back."""
+def _count_swings(returns: Sequence[float], threshold: float) -> int:
+    """How often returns got a tenth of the way to the threshold, and then fell most of the way back."""
     swings, start, peak = 0, min(returns, default=0.0), -math.inf
     for current in returns:
         peak = max(peak, current)
-        if peak - start > (mark - start) / 10 and peak - current > _SWING_FALL * (peak - start):
+        if peak - start > (threshold - start) / 10 and peak - current > _SWING_FALL * (peak - start):
             swings, peak = swings + 1, current
     return swings
 
@@ -99,7 +99,7 @@ def _flat(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
     quarter = len(returns) // 4
     first, last = statistics.fmean(returns[:quarter]), statistics.fmean(returns[-quarter:])
     best = max(statistics.fmean(returns[start : start + quarter]) for start in range(len(returns) - quarter + 1))
-    if best - first > min(_FLAT_GAIN * abs(first), _FLAT_SHARE_OF_THE_WAY * abs(settings.pass_mark - first)):
+    if best - first > min(_FLAT_GAIN * abs(first), _FLAT_SHARE_OF_THE_WAY * abs(settings.reward_threshold - first)):
         return None
     evidence = _("Training episodes earned {first:,.1f} in the first quarter of the run and {last:,.1f} in the last.")
     change: dict[str, object] = {"hidden_sizes": [max(32, min(1024, 2 * width)) for width in settings.hidden_sizes]}

@@ -27,7 +27,7 @@ def judge(progress: Progress, report: child.Report) -> Failure | None:
         reason = _("The work didn't all run on {device}. Elsewhere: {tensors}.")
         return Failure("stack", reason.format(device=progress.device, tensors=", ".join(astray)))
     # Luck can balance a pole with the first weights, which would prove nothing.
-    if ending.reached_mark and ending.weights_changed:
+    if ending.reached_threshold and ending.weights_changed:
         return None
     return _not_learned(progress, ending)
 
@@ -51,13 +51,15 @@ def _unfinished(report: child.Report) -> Failure:
 
 def _not_learned(progress: Progress, ending: Ending) -> Failure:
     settings, last = progress.settings, progress.updates[-1]
-    if last.greedy_return is None:
+    if last.eval_return is None:
         reason = _("The training diverged after {steps:,} steps.").format(steps=last.env_steps)
-    elif ending.reached_mark:
+    elif ending.reached_threshold:
         reason = _("The policy's weights never changed, so its return proves nothing.")
     else:
-        reason = _("The mean return is {mean:,.1f} after {steps:,} steps, below the pass mark of {mark:,g}.")
-        reason = reason.format(mean=last.greedy_return, steps=last.env_steps, mark=settings.pass_mark)
+        reason = _(
+            "The mean return is {mean:,.1f} after {steps:,} steps, below the reward threshold of {threshold:,g}."
+        )
+        reason = reason.format(mean=last.eval_return, steps=last.env_steps, threshold=settings.reward_threshold)
     if presets.always_passes(settings):
         return Failure("stack", reason, _("On a healthy stack these settings pass with every seed that was tried."))
     assert progress.setup is not None
@@ -66,11 +68,11 @@ def _not_learned(progress: Progress, ending: Ending) -> Failure:
 
 
 def _needs_longer(progress: Progress) -> Diagnosis:
-    best = max(update.greedy_return for update in progress.updates if update.greedy_return is not None)
+    best = max(update.eval_return for update in progress.updates if update.eval_return is not None)
     return Diagnosis(
         "out-of-steps",
         _("The metrics show nothing wrong; the steps ran out."),
-        _("The best greedy return was {best:,.1f}.").format(best=best),
+        _("The best evaluation return was {best:,.1f}.").format(best=best),
         _("Train for longer."),
         {"max_steps": min(10**9, 4 * progress.updates[-1].env_steps)},
     )

@@ -70,11 +70,11 @@ def test_a_failure_half_way_leaves_nothing(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_it_trains_to_the_pass_mark_in_a_folder_with_spaces_and_chinese(host):
+def test_it_trains_to_the_reward_threshold_in_a_folder_with_spaces_and_chinese(host):
     project = host.folder / CHINESE
     host.rlsetup("new", project).succeeded()
     run = host.run(host.stack().python, "train.py", cwd=project).succeeded()
-    assert "Reached the pass mark of 950" in run.out
+    assert "Reached the reward threshold of 950" in run.out
     saved = listing(project / "runs" / "001")
     assert [name.partition(".")[0] for name in saved] == ["best", "checkpoint", "events", "metrics"]
 

@@ -1,4 +1,4 @@
-"""A generated project never loses an agent, and judges each task by its own mark."""
+"""A generated project never loses an agent, and judges each task by its own threshold."""
 
 import shutil
 from pathlib import Path
@@ -9,7 +9,7 @@ from tests.lab.snapshots import snapshot
 
 pytestmark = pytest.mark.slow
 
-# Saved by the template whose checkpoints have format 1: 512 steps of Hopper, with the pendulum's mark of 950.
+# Saved by the template whose checkpoints have format 1: 512 steps of Hopper, with the pendulum's threshold of 950.
 RELEASED_RUN = Path(__file__).with_name("released-run")
 
 
@@ -47,13 +47,13 @@ def test_a_released_run_resumes_with_its_agent_kept_and_its_tasks_own_mark(train
     run = shutil.copytree(RELEASED_RUN, project / "runs/001")
     resumed = train("--resume", max_steps=1024)
     assert "Resuming from step 512" in resumed.out and "in runs/001" in resumed.out
-    assert (resumed.status, "Did not reach the pass mark of 3800" in resumed.out) == (1, True)
+    assert (resumed.status, "Did not reach the reward threshold of 3800" in resumed.out) == (1, True)
     assert (run / "step-512.pt").read_bytes() == (RELEASED_RUN / "checkpoint.pt").read_bytes()
     assert len((run / "metrics.csv").read_text().splitlines()) == 3
 
 
 def test_a_task_without_a_mark_succeeds_by_finishing(train):
-    assert "has no pass mark" in train(task="Pendulum", max_steps=512).succeeded().out
+    assert "has no reward threshold" in train(task="Pendulum", max_steps=512).succeeded().out
 
 
 def test_an_error_in_the_users_task_keeps_its_traceback(train, project):

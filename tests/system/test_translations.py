@@ -1,8 +1,10 @@
+import re
 import string
 
 import polib
 import pytest
 
+from rlsetup.cli import app
 from rlsetup.system import language
 from scripts import messages
 
@@ -38,3 +40,16 @@ def test_lang_works_on_either_side_of_the_command_and_json_stays_english(cli):
     assert "没有" in cli("--lang", "zh", "doctor", "--python", "absent").err
     assert "没有" in cli("doctor", "--lang", "zh", "--python", "absent").err
     assert "no Python" in cli("doctor", "--lang", "zh", "--json", "--python", "absent").json["error"]["message"]
+
+
+@pytest.mark.parametrize("command", ["", *app.COMMANDS])
+def test_help_is_translated(cli, command):
+    shown = cli("--lang", "zh", *command.split(), "--help").succeeded().out
+    assert shown.startswith("用法：rlsetup") and "选项：" in shown
+    assert not re.search(r"\b(the|and|this)\b", shown), shown
+
+
+def test_no_space_follows_full_width_punctuation(cli, tmp_path):
+    (tmp_path / "log").write_text("ModuleNotFoundError: No module named 'torch'")
+    shown = cli("explain", "log", "--lang", "zh").out + cli("doctor", "--python", "absent", "--lang", "zh").err
+    assert "错误：" in shown and not re.search("[，。：；）] ", shown), shown

@@ -11,11 +11,11 @@ from rlsetup.training.settings import Settings
 
 
 @pytest.mark.parametrize(
-    ("task", "mark"),
+    ("task", "threshold"),
     [("InvertedPendulum", 950), ("InvertedDoublePendulum-v4", 9100), ("cartpole", 475), ("CartPole-v1", 475)],
 )
-def test_named_tasks_bring_their_pass_mark(task, mark):
-    assert TrainOptions(task=task).settings().target_return == mark
+def test_named_tasks_bring_their_reward_threshold(task, threshold):
+    assert TrainOptions(task=task).settings().target_return == threshold
 
 
 def test_a_preset_is_fitted_to_the_task_and_then_changed():

@@ -29,7 +29,7 @@ print(json.dumps({
     "plot": Image.open(out / "curve.png").format,
 }))
 """
-# A pass mark that the first update reaches, for tests that are not about learning.
+# A reward threshold that the first update reaches, for tests that are not about learning.
 _AT_ONCE = ("--target-return", 5)
 
 

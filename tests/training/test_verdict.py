@@ -33,7 +33,7 @@ _SETUP = {"task": "T-v0", "device_name": "RTX", "discrete": False, "action_size"
 _UPDATE = {
     "env_steps": 512,
     "episode_return": 9,
-    "greedy_episodes": 10,
+    "eval_episodes": 10,
     "entropy": 1,
     "approx_kl": 0.01,
     "grad_norm": 1,
@@ -42,12 +42,12 @@ _UPDATE = {
 
 def training_on(device, *, difference=1e-7, gradients=None, earned=1000.0):
     placement = {"parameters": [device], "batches": [device], "gradients": [gradients or device]}
-    ending = {"reached_mark": earned >= 950, "weights_changed": True, "placement": placement, "peak_memory": 17e6}
+    ending = {"reached_threshold": earned >= 950, "weights_changed": True, "placement": placement, "peak_memory": 17e6}
     return [
         {"event": "device", "device": device},
         {"event": "compared", "difference": difference},
         {"event": "started", "device": device, **_SETUP},
-        {"event": "update", "greedy_return": earned, **_UPDATE},
+        {"event": "update", "eval_return": earned, **_UPDATE},
         {"event": "finished", **ending},
     ]
 
@@ -126,7 +126,7 @@ def test_any_other_failure_on_the_gpu_never_falls_back(world, device, findings):
         (training_on("cuda:0", difference=0.2), process.Outcome(0), "computes wrongly"),
         (training_on("cuda:0", difference=float("nan")), process.Outcome(0), "computes wrongly"),
         (training_on("cuda:0", gradients="cpu"), process.Outcome(0), "Elsewhere: gradients"),
-        (training_on("cuda:0", earned=30), process.Outcome(0), "below the pass mark"),
+        (training_on("cuda:0", earned=30), process.Outcome(0), "below the reward threshold"),
         (training_on("cuda:0")[:-1], process.Outcome(-11), "died"),
         (training_on("cuda:0")[:-1], process.Outcome(None, timed_out=True), "hung"),
         ([], process.Outcome(0), "died"),

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from packaging.requirements import Requirement
 
 from rlsetup.accelerators import machine_files
 from rlsetup.cli import options, targets
 from rlsetup.cli.screens.install import show_ending
 from rlsetup.cli.terminal import Terminal
+from rlsetup.components import registry
 from rlsetup.environment import interpreter
 from rlsetup.installer import destination, pylock_file
 from rlsetup.installer.destination import EnvLocation
@@ -17,6 +19,11 @@ from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 from rlsetup.workflows import changes
 from rlsetup.workflows.install import Install
+
+_ADD_ONS = (
+    f"  {one.name:<12} {', '.join(Requirement(line).name for line in one.requirements)}" for one in registry.ADD_ONS
+)
+SETTINGS = {"epilog": "\n".join(["\b", "Add-ons:", *_ADD_ONS])}
 
 
 def command(

@@ -17,7 +17,7 @@ from rlsetup.system.language import _
 from rlsetup.workflows import run
 
 # Whatever follows the script is the script's, even where it looks like an option of ours.
-CONTEXT = {"allow_interspersed_args": False}
+SETTINGS = {"context_settings": {"allow_interspersed_args": False}}
 
 Script = Annotated[str, typer.Argument(metavar="SCRIPT", help="The Python script.")]
 Arguments = Annotated[list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed to the script as they are.")]

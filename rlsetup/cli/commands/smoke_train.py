@@ -31,7 +31,7 @@ def command(
         ),
     ] = None,
     target_return: Annotated[
-        float | None, typer.Option(metavar="R", help="The mean return over 10 greedy episodes that passes.")
+        float | None, typer.Option(metavar="R", help="The mean return over 10 evaluation episodes that passes.")
     ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same CPU result.")] = None,
     preset: Annotated[Preset, typer.Option(help="Settings tuned for speed, or a tutorial's.")] = "fast",

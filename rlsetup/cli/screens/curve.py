@@ -11,9 +11,9 @@ _HEIGHT = 6
 _WIDEST_BAR = 3
 
 
-def draw(values: Sequence[float], mark: float, *, width: int, unicode: bool) -> list[str]:
-    """One bar for each value, or for each group of values if they don't fit. The top row is the pass mark or above."""
-    low, high = min(0.0, mark, *values), max(mark, *values)
+def draw(values: Sequence[float], threshold: float, *, width: int, unicode: bool) -> list[str]:
+    """One bar for each value, or for each group of values if they don't fit. The top row is the threshold or more."""
+    low, high = min(0.0, threshold, *values), max(threshold, *values)
     labels = {0: f"{high:,.0f}", _HEIGHT - 1: f"{low:,.0f}"}
     margin = max(map(len, labels.values()))
     shades = _BLOCKS if unicode else _ASCII

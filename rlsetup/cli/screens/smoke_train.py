@@ -52,7 +52,7 @@ def _show_verdict(screen: Screen, result: Result, pointer: Sequence[str]) -> Non
         _show_failure(screen, result.failure, pointer)
     else:
         verdict = _(
-            "Passed: a mean return of {mean:,.1f} over 10 greedy episodes, after {steps:,} steps ({seconds:.1f} s)."
+            "Passed: a mean return of {mean:,.1f} over 10 evaluation episodes, after {steps:,} steps ({seconds:.1f} s)."
         )
         verdict = verdict.format(mean=result.mean_return, steps=result.env_steps, seconds=result.seconds)
         screen.say(safe("[ ok ] ", "green"), safe(verdict, "bold"))
@@ -109,11 +109,13 @@ def _redrawn(screen: Screen, request: TrainOptions) -> Iterator[Callable[[Progre
 def _chart(screen: Screen, request: TrainOptions, progress: Progress) -> Iterator[RenderableType]:
     if progress.setup:
         yield safe(_heading(request, progress, progress.setup))
-    returns = [update.greedy_return for update in progress.updates]
+    returns = [update.eval_return for update in progress.updates]
     if known := [value for value in returns if value is not None and math.isfinite(value)]:
         width, unicode = min(_CURVE_WIDTH, screen.console.width), screen.console.encoding.startswith("utf")
         unicode = unicode and not screen.console.legacy_windows
-        yield safe("\n".join(curve.draw(known, progress.settings.pass_mark, width=width, unicode=unicode)), "cyan")
+        yield safe(
+            "\n".join(curve.draw(known, progress.settings.reward_threshold, width=width, unicode=unicode)), "cyan"
+        )
         yield safe(_status(progress))
 
 
@@ -122,12 +124,12 @@ def _loading(request: TrainOptions) -> str:
 
 
 def _heading(request: TrainOptions, progress: Progress, setup: Setup) -> str:
-    return _("PPO on {task} with {backend} on {device}, seed {seed}, pass mark {mark:,g}").format(
+    return _("PPO on {task} with {backend} on {device}, seed {seed}, reward threshold {threshold:,g}").format(
         task=setup.task,
         backend=request.backend,
         device=_device(setup),
         seed=progress.settings.seed,
-        mark=progress.settings.pass_mark,
+        threshold=progress.settings.reward_threshold,
     )
 
 
@@ -137,11 +139,11 @@ def _device(setup: Setup) -> str:
 
 def _status(progress: Progress) -> str:
     update = progress.updates[-1]
-    greedy, noisy = (
-        "-" if value is None else f"{value:,.1f}" for value in (update.greedy_return, update.episode_return)
+    evaluated, noisy = (
+        "-" if value is None else f"{value:,.1f}" for value in (update.eval_return, update.episode_return)
     )
-    line = _("step {steps:>7,}   greedy return {greedy:>7}   in training {noisy:>7}   KL {kl:.3g}")
-    return line.format(steps=update.env_steps, greedy=greedy, noisy=noisy, kl=round(update.approx_kl, 3))
+    line = _("step {steps:>7,}   evaluation return {evaluated:>7}   in training {noisy:>7}   KL {kl:.3g}")
+    return line.format(steps=update.env_steps, evaluated=evaluated, noisy=noisy, kl=round(update.approx_kl, 3))
 
 
 def _proof(result: Result) -> Iterator[str]:

@@ -104,7 +104,7 @@ def a_perfect_critic_has_no_loss(ppo):
 
 def the_networks_are_not_linear(ppo):
     agent, far = _trainer(ppo).agent, 3 * torch.randn(16, 4)
-    for network in (agent.policy.greedy, agent.critic):
+    for network in (agent.policy.deterministic, agent.critic):
         bend = network(2 * far) - 2 * network(far) + network(0 * far)
         assert bend.norm() > 0.1 * network(far).norm()
 
@@ -203,7 +203,7 @@ def amp_computes_in_bfloat16_on_the_cpu(ppo):
         with mock.patch("torch.tanh", wraps=torch.tanh) as activation:
             trainer.backend.losses(batch)
         assert {call.args[0].dtype for call in activation.call_args_list} == {torch.bfloat16}
-        assert trainer.update().greedy_return is not None
+        assert trainer.update().eval_return is not None
         assert {tensor.dtype for tensor in (*trainer.parameters, *trainer.last_batch)} == {torch.float32}
 
 
@@ -217,7 +217,7 @@ def scaled_losses_are_unscaled_before_clipping(ppo):
         metrics.append(trainer.update())
     assert_close(scaled.parameters, plain.parameters)
     assert math.isclose(metrics[0].grad_norm, metrics[1].grad_norm, rel_tol=1e-4)
-    assert metrics[2].greedy_return is not None, "a skipped step is no divergence"
+    assert metrics[2].eval_return is not None, "a skipped step is no divergence"
 
 
 def a_seed_decides_the_run(ppo):
@@ -250,7 +250,7 @@ def a_high_kl_ends_the_epochs(ppo):
         assert trainer.optimizer.state[trainer.parameters[0]]["step"] == steps
 
 
-def training_stops_at_the_mark_unless_told_not_to(ppo):
+def training_stops_at_the_threshold_unless_told_not_to(ppo):
     for early_stop, updates in ((True, 1), (False, 3)):
         assert len(list(_trainer(ppo, target_return=1, early_stop=early_stop, max_steps=192).run())) == updates
 
@@ -259,10 +259,10 @@ def only_ten_whole_episodes_pass(ppo):
     task, _ = _register(ppo)
     trainer = _trainer(ppo, task=task, target_return=4, max_steps=128)
     abandoned, last = trainer.run()
-    assert (abandoned.greedy_episodes, last.greedy_episodes, last.greedy_return, last.episode_return) == (1, 10, 3, 3)
+    assert (abandoned.eval_episodes, last.eval_episodes, last.eval_return, last.episode_return) == (1, 10, 3, 3)
     assert not trainer.passes(last)
-    assert trainer.passes(dataclasses.replace(last, greedy_return=4))
-    assert not trainer.passes(dataclasses.replace(abandoned, greedy_return=4))
+    assert trainer.passes(dataclasses.replace(last, eval_return=4))
+    assert not trainer.passes(dataclasses.replace(abandoned, eval_return=4))
 
 
 def a_checkpoint_restores_the_run(ppo):

@@ -96,7 +96,7 @@ def main(request, emit):
             for task in ("InvertedPendulum", "CartPole"):
                 small = {"task": task, "num_envs": 2, "rollout_steps": 8, "epochs": 1, "max_steps": 32}
                 trainer = ppo.trainer.Trainer(ppo.settings.Settings().changed(small), DEVICE, backend)
-                updates = [metrics.greedy_return is not None for metrics in trainer.run()]
+                updates = [metrics.eval_return is not None for metrics in trainer.run()]
                 ppo.checkpoint.save(trainer, Path(folder, "agent.pt"))
                 steps = ppo.checkpoint.load(Path(folder, "agent.pt"))[1]["env_steps"]
                 emit("trained", updates=updates, saved_steps=steps, **ppo.proof.placement(trainer))

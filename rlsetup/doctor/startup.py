@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from rlsetup.doctor import base_python
+from rlsetup.doctor import upkeep
 from rlsetup.doctor.dlls import openmp
 from rlsetup.environment import interpreter
 from rlsetup.environment.interpreter import StartFailure
@@ -37,7 +37,7 @@ def diagnose(error: StartFailure) -> Finding:
         return failure("harmful-variable", "python", summary, *evidence, variables=((name, None),), details=said)
     if not _starts(location, "pass"):
         if (location.root / "pyvenv.cfg").is_file():
-            return base_python.lost(error)
+            return upkeep.lost_base(error)
     elif files := _files_to_blame(location):
         summary = _("doesn't start because of {files}").format(files=", ".join(map(str, files)))
         fix = _("Python reads this file at every start. Move it away; a .pth file must be plain ASCII to be safe.")

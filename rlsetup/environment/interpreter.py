@@ -12,7 +12,7 @@ from rlsetup.system import child, process
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-KnownIssue = Literal["venv", "conda", "system"]
+EnvironmentKind = Literal["venv", "conda", "system"]
 
 _DEADLINE_SECONDS = 60
 _ARCHITECTURES = {"amd64": "x86_64", "win32": "x86", "i686": "x86", "aarch64": "arm64"}
@@ -37,7 +37,7 @@ class Target:
     python: Path
     origin: Origin
     version: str
-    kind: KnownIssue
+    kind: EnvironmentKind
     prefix: Path
     base_prefix: Path
     site_packages: Path

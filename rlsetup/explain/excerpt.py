@@ -27,8 +27,8 @@ _GAP = "\n[...]\n"
 class MultiSearch:
     """Reads a text as aligned 8-byte words and looks them up in one set operation.
 
-    Wherever a string of 15 bytes or more lies, one of its last eight windows is such a word. The few shorter strings
-    are searched for directly.
+    Any 15 bytes of the text hold one whole aligned word. So each string is filed under the eight words that its last
+    15 bytes could show as, and is searched for only if one of them occurs. The few shorter strings always are.
     """
 
     def __init__(self, strings: Iterable[bytes]) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from rlsetup.explain import matching, specifics, tracebacks
+from rlsetup.explain import matching, specifics
 from rlsetup.explain.clues import Clues
-from rlsetup.explain.log import Log
+from rlsetup.explain.log import Log, users_line
 from rlsetup.explain.model import Explanation, match_of
 from rlsetup.model.findings import Finding
 from rlsetup.system.language import _
@@ -37,7 +37,7 @@ def _matches(suspects: list[matching.Suspect], log: Log) -> Iterator[Finding]:
 
 def _match(suspect: matching.Suspect, log: Log) -> Finding:
     hit = suspect.hit
-    place = tracebacks.users_line(log, suspect.leading.span[0])
+    place = users_line(log, suspect.leading.span[0])
     evidence, warning = (log.quote(hit.span),), suspect.leading.warning
     match = match_of(hit.issue.id, _(hit.signature.note), warning=warning, evidence=evidence, place=place)
     return specifics.add(match, Clues(log, hit.span))

@@ -35,7 +35,7 @@ class Hit:
 
 
 def hits_in(log: Log) -> Iterator[Hit]:
-    """In the catalogue's order, which within a kind is from the most specific signature to the least."""
+    """In the catalogue's order, which within an issue is from the most specific signature to the least."""
     present = excerpt.for_the_catalogue().take(log.squeezed)
     anywhere = functools.cache(lambda condition: phrase(condition).is_in(log.squeezed))
     for issue in catalogue.by_id().values():
@@ -85,7 +85,7 @@ class Rank(NamedTuple):
 @dataclass(frozen=True)
 class Suspect:
     hit: Hit
-    """The kind's most telling hit."""
+    """The issue's most telling hit."""
     leading: Hit
     """Its best-ranked hit, or that of a symptom."""
 

@@ -18,7 +18,7 @@ _DLL = (
     (r"Couldnotfindmodule'[^']{0,400}?(?P<name>[\w.+-]{1,80}\.dll)'", N_("Windows was loading {name}.")),
     (r"whileimporting(?P<name>\w{1,80}):", N_("Windows was loading the extension module {name}.")),
 )
-# For each kind: patterns for text without white space, and what the first one to match tells.
+# For each issue: patterns for text without white space, and what the first one to match tells.
 _FACTS: dict[str, tuple[tuple[str, str], ...]] = {
     **dict.fromkeys(
         ("dll-missing", "dll-init-failed", "dll-wrong-version", "dll-wrong-arch", "dll-blocked"),

@@ -43,18 +43,18 @@ class Catalogue:
 
     def prefetch(self, projects: Iterable[str]) -> None:
         for project in projects:
-            for place in self._sources.places:
-                self._begin(place, project)
-                if place.ranked:
+            for index in self._sources.indexes:
+                self._begin(index, project)
+                if index.ranked:
                     break
 
-    def places_for(self, project: str) -> Iterator[Index]:
+    def indexes_for(self, project: str) -> Iterator[Index]:
         """The ordinary sources that may supply a project. A ranked index that fails may have it, so hides the rest."""
-        for place in self._sources.places:
-            yield place
-            if place.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(place, project):
+        for index in self._sources.indexes:
+            yield index
+            if index.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(index, project):
                 return
-            if place.ranked and place.url in self._failures:
+            if index.ranked and index.url in self._failures:
                 return
 
     def copies(
@@ -65,28 +65,28 @@ class Catalogue:
         if constraint.url:
             yield Index((wheel := constraint.only_file(machine)).url), wheel
             return
-        for place in self._in_turn(project, machine, variant):
-            yield from ((place, wheel) for wheel in self.files(place, project, machine, yanked=yanked))
+        for index in self._in_turn(project, machine, variant):
+            yield from ((index, wheel) for wheel in self.files(index, project, machine, yanked=yanked))
 
     def _in_turn(self, project: str, machine: Machine, variant: str | None) -> Iterator[Index]:
         """Local sources first. PyTorch's index comes before other servers for torch, and last for all else."""
-        places = list(self.places_for(project))
-        early = [place for place in places if project not in TORCH_FAMILY or place.ranked or urls.is_local(place.url)]
+        indexes = list(self.indexes_for(project))
+        early = [index for index in indexes if project not in TORCH_FAMILY or index.ranked or urls.is_local(index.url)]
         yield from early
         # An index of the user's own that has this variant's builds takes the place of PyTorch's.
-        own = (place for place in places if place.ranked and place != self._sources.places[-1])
+        own = (index for index in indexes if index.ranked and index != self._sources.indexes[-1])
         if not any(wheel.version.endswith(f"+{variant}") for one in own for wheel in self.files(one, project, machine)):
             yield from filter(None, [self.torch_folder(variant)])
-        yield from (place for place in places if place not in early)
+        yield from (index for index in indexes if index not in early)
 
-    def _lists(self, place: Index, project: str) -> bool:
+    def _lists(self, index: Index, project: str) -> bool:
         """Any file counts, whether or not it fits."""
-        names = (link.filename for link in background.result(self._begin(place, project)))
+        names = (link.filename for link in background.result(self._begin(index, project)))
         return any(re.match(rf"{re.escape(project)}-\d", canonicalize_name(name)) for name in names)
 
-    def files(self, place: Index, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
+    def files(self, index: Index, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
         """The project's files there that the machine can install, the best fit first."""
-        links = background.result(self._begin(place, project))
+        links = background.result(self._begin(index, project))
         ranked = ((_rank(link.filename, project, machine), link) for link in links if yanked or not link.yanked)
         fitting = [(rank, link) for rank, link in ranked if rank is not None]
         fitting.sort(key=lambda pair: pair[0])
@@ -97,9 +97,9 @@ class Catalogue:
         """Where to get this very version. A source archive is the last resort."""
         wanted, archive = Version(version), None
         hashes = constraints.of(project, self._sources, machine).hashes
-        for place, wheel in self.copies(project, machine, variant, yanked=True):
+        for index, wheel in self.copies(project, machine, variant, yanked=True):
             if Version(wheel.version) == wanted:
-                found = place, dataclasses.replace(wheel, allowed_hashes=hashes)
+                found = index, dataclasses.replace(wheel, allowed_hashes=hashes)
                 if wheel.filename.endswith(".whl") and not (hashes and wheel.sha256 and wheel.sha256 not in hashes):
                     return found
                 archive = archive or found
@@ -111,9 +111,9 @@ class Catalogue:
             return None
         folder = urls.below(self._sources.torch_index, variant)
         with self._torch_lock:
-            for place in (Index(folder, explicit=True), Index(folder, flat=True, explicit=True)):
-                if any(link.filename.startswith("torch-") for link in background.result(self._begin(place, "torch"))):
-                    return place
+            for index in (Index(folder, explicit=True), Index(folder, flat=True, explicit=True)):
+                if any(link.filename.startswith("torch-") for link in background.result(self._begin(index, "torch"))):
+                    return index
         return None
 
     def torch_index_failure(self) -> Problem | None:
@@ -123,9 +123,9 @@ class Catalogue:
 
     def reachable(self) -> list[Index]:
         """The ordinary sources that haven't failed so far."""
-        places = self._sources.places
-        down = [number for number, place in enumerate(places) if place.ranked and place.url in self._failures]
-        return [place for place in places[: min(down, default=None)] if place.url not in self._failures]
+        indexes = self._sources.indexes
+        down = [number for number, index in enumerate(indexes) if index.ranked and index.url in self._failures]
+        return [index for index in indexes[: min(down, default=None)] if index.url not in self._failures]
 
     def has_signed_links(self) -> bool:
         """Whether a page that has been read puts what may be a secret into its links."""
@@ -152,43 +152,43 @@ class Catalogue:
 
     def failures(self) -> Sequence[Problem]:
         """What went wrong with the other ordinary sources."""
-        return [self._failures[place.url] for place in self._sources.places if place.url in self._failures]
+        return [self._failures[index.url] for index in self._sources.indexes if index.url in self._failures]
 
-    def _begin(self, place: Index, project: str) -> Future[list[Link]]:
-        url = place.url if place.flat else urls.below(place.url, project)
+    def _begin(self, index: Index, project: str) -> Future[list[Link]]:
+        url = index.url if index.flat else urls.below(index.url, project)
         with self._lock:
             if url not in self._pages:
-                self._pages[url] = background.start(lambda: self._read(place, url))
+                self._pages[url] = background.start(lambda: self._read(index, url))
             return self._pages[url]
 
-    def _read(self, place: Index, url: str) -> list[Link]:
+    def _read(self, index: Index, url: str) -> list[Link]:
         if urls.is_local(url):
-            return pages.read_local(url, flat=place.flat)
-        source = (place.explicit and self._sources.torch_index) or place.url
+            return pages.read_local(url, flat=index.flat)
+        source = (index.explicit and self._sources.torch_index) or index.url
         if source in self._failures:
             return []
         client = web.client(self._sources)
-        first_contact = place.explicit and not self._torch_index_answered
+        first_contact = index.explicit and not self._torch_index_answered
         links = []
         try:
             page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
             links = pages.parse(page.url, page.content_type, page.body)
         except web.Failure as failure:
-            absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(place) else () if place.flat else web.GONE
-            if failure.status not in (*absent, *place.ignored_statuses):
+            absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(index) else () if index.flat else web.GONE
+            if failure.status not in (*absent, *index.ignored_statuses):
                 self._failures.setdefault(source, client.explain(failure))
         except ValueError as error:
             message = _("{url} is not a package index's page: {reason}").format(url=url, reason=error)
             self._failures.setdefault(source, Problem(redaction.without_credentials(message), id="download-failed"))
-        self._torch_index_answered |= place.explicit and source not in self._failures
+        self._torch_index_answered |= index.explicit and source not in self._failures
         return links
 
-    def _may_be_bucket(self, place: Index) -> bool:
+    def _may_be_bucket(self, index: Index) -> bool:
         """People also give PyTorch's index to pip, as one index among others."""
-        if place.ranked:  # Anywhere else, 403 may mean that a private index has refused the login.
-            return urls.server(place.url) == urls.server(mirrors.PYTORCH)
-        indexes = [other for other in self._sources.places if not urls.is_local(other.url)]
-        return place.explicit or (not place.flat and len(indexes) > 1)
+        if index.ranked:  # Anywhere else, 403 may mean that a private index has refused the login.
+            return urls.server(index.url) == urls.server(mirrors.PYTORCH)
+        remote = [other for other in self._sources.indexes if not urls.is_local(other.url)]
+        return index.explicit or (not index.flat and len(remote) > 1)
 
 
 @functools.lru_cache(maxsize=4)

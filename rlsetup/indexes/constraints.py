@@ -73,17 +73,17 @@ def load(sources: Sources, machine: Machine) -> dict[str, Constraint]:
     lines += [found for url in sources.constraints for found in _lines(url, sources, seen)]
     found: dict[str, Constraint] = {}
     for line, where in lines:
-        wish = _requirement(line, where)
-        if platforms.applies(wish.marker, machine):
-            name = canonicalize_name(wish.name)
+        requirement = _requirement(line, where)
+        if platforms.applies(requirement.marker, machine):
+            name = canonicalize_name(requirement.name)
             constraint = found.setdefault(name, Constraint(name))
-            constraint.specifier &= wish.specifier
+            constraint.specifier &= requirement.specifier
             constraint.hashes |= {digest.lower() for digest in _HASH.findall(line)}
-            if wish.url and constraint.url not in (None, wish.url):
+            if requirement.url and constraint.url not in (None, requirement.url):
                 raise BadInput(_("Your constraints give two addresses for {name}.").format(name=name))
-            constraint.url = wish.url or constraint.url
-            if wish.url and urls.is_web_address(wish.url):
-                _without_login(wish.url, sources)
+            constraint.url = requirement.url or constraint.url
+            if requirement.url and urls.is_web_address(requirement.url):
+                _without_login(requirement.url, sources)
     return found
 
 
@@ -99,7 +99,7 @@ def _lines(url: str, sources: Sources, seen: set[str]) -> Iterator[tuple[str, st
         if included := _INCLUDE.fullmatch(line):
             yield from _lines(_beside(url, included[1], sources), sources, seen)
         elif source := _SOURCE.fullmatch(line):
-            if _beside(url, source[1], sources).rstrip("/") not in (place.url.rstrip("/") for place in sources.places):
+            if _beside(url, source[1], sources).rstrip("/") not in (index.url.rstrip("/") for index in sources.indexes):
                 message = _("The constraints file {path} names a source that your settings lack: {line}")
                 hint = _("Give it to pip or uv as a setting too, or remove the line.")
                 raise BadInput(message.format(path=where, line=_shown(line)), hint)
@@ -109,12 +109,12 @@ def _lines(url: str, sources: Sources, seen: set[str]) -> Iterator[tuple[str, st
 
 def _requirement(line: str, where: str) -> Requirement:
     with contextlib.suppress(InvalidRequirement):
-        wish = Requirement(_OPTIONS.sub("", line))
+        requirement = Requirement(_OPTIONS.sub("", line))
         # A file's name alone would pass for a project's.
-        if not wish.name.endswith((".whl", ".tar.gz", ".zip")):
-            if wish.url and not re.match(r"[\w+]{2,}:", wish.url):
-                wish.url = urls.parse(wish.url)[0]
-            return wish
+        if not requirement.name.endswith((".whl", ".tar.gz", ".zip")):
+            if requirement.url and not re.match(r"[\w+]{2,}:", requirement.url):
+                requirement.url = urls.parse(requirement.url)[0]
+            return requirement
     message = _("The constraints file {path} has a line that is no constraint: {line}")
     raise BadInput(message.format(path=where, line=_shown(line)))
 

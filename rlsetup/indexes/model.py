@@ -38,7 +38,7 @@ class Index:
     explicit: bool = False
     """Asked only for the packages that are tied to it."""
     ranked: bool = False
-    """Hides the ranked places after it for the projects that it has, as uv's indexes do."""
+    """Hides the ranked indexes after it for the projects that it has, as uv's indexes do."""
     ignored_statuses: tuple[int, ...] = ()
     """uv's `ignore-error-codes`."""
 

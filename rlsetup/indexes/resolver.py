@@ -119,19 +119,19 @@ class _UvResolution:
         """Some of torch's dependencies are only there. It comes as late as it can, and after the user's own indexes."""
         strategy = self.sources.index_strategy
         folder = dataclasses.replace(folder, explicit=False, ranked=strategy != BEST_MATCH)
-        if strategy == FIRST_INDEX and ordinary[-1] == self.sources.places[-1]:
-            places = [*ordinary[:-1], folder, ordinary[-1]]
+        if strategy == FIRST_INDEX and ordinary[-1] == self.sources.indexes[-1]:
+            indexes = [*ordinary[:-1], folder, ordinary[-1]]
         else:
-            places = [*ordinary, folder]
-        return self._ask(places, dict.fromkeys(tied, folder), FIRST_MATCH if strategy == BEST_MATCH else strategy)
+            indexes = [*ordinary, folder]
+        return self._ask(indexes, dict.fromkeys(tied, folder), FIRST_MATCH if strategy == BEST_MATCH else strategy)
 
     def _try_sources(self) -> None:
         """Find out which sources are down. uv stops at one of those, even if the others suffice."""
         listed = catalogue.of(self.sources)
         for project in [canonicalize_name(requirement.name) for requirement in self.wanted][:1]:
             listed.prefetch([project])
-            for place in listed.places_for(project):
-                listed.files(place, project, self.machine)
+            for index in listed.indexes_for(project):
+                listed.files(index, project, self.machine)
 
     def _wants_tagged_torch(self) -> bool:
         return any(
@@ -155,8 +155,8 @@ class _UvResolution:
             _write_stub_wheel(folder, package, self.machine)
         return Index(folder.as_uri(), flat=True)
 
-    def _ask(self, places: Sequence[Index], tied: Mapping[str, Index], strategy: str) -> dict[str, str]:
-        sources = dataclasses.replace(self.sources, places=tuple(places), index_strategy=strategy)
+    def _ask(self, indexes: Sequence[Index], tied: Mapping[str, Index], strategy: str) -> dict[str, str]:
+        sources = dataclasses.replace(self.sources, indexes=tuple(indexes), index_strategy=strategy)
         limits = constraints.load(self.sources, self.machine)
         # These addresses may hold a login, so they travel in variables.
         files = (limit for limit in limits.values() if limit.wheel_for(self.machine))
@@ -207,15 +207,15 @@ class _UvResolution:
             deadline *= 8
 
     def _project(self, sources: Sources, tied: Mapping[str, Index]) -> str:
-        indexes = {name: uv.index_table(place, sources) for name, place in tied.items()}
+        tables = {name: uv.index_table(index, sources) for name, index in tied.items()}
         project = {
             "name": "this-install",
             "version": "0",
             "dependencies": [str(requirement) for requirement in self.wanted],
         }
         settings = {
-            "sources": {name: {"index": index["name"]} for name, index in indexes.items()},
-            "index": list(indexes.values())[:1],
+            "sources": {name: {"index": table["name"]} for name, table in tables.items()},
+            "index": list(tables.values())[:1],
         }
         return tomlkit.dumps({"project": project, "tool": {"uv": settings}})
 
@@ -224,7 +224,7 @@ class _UvResolution:
         listed, names = catalogue.of(self.sources), []
         for requirement in self.wanted:
             if (name := canonicalize_name(requirement.name)) in SOURCE_ONLY:
-                files = [file for place in listed.reachable() for file in listed.files(place, name, self.machine)]
+                files = [file for index in listed.reachable() for file in listed.files(index, name, self.machine)]
                 built = [file.version for file in files if file.filename.endswith(".whl")]
                 built += [self.present[name].version] if name in self.present else []
                 names += [] if any(requirement.specifier.filter(built)) else [str(name)]

@@ -29,7 +29,7 @@ FIRST_INDEX, FIRST_MATCH, BEST_MATCH = "first-index", "unsafe-first-match", "uns
 class Sources:
     cache: Path
     """uv's cache folder."""
-    places: tuple[Index, ...] = ()
+    indexes: tuple[Index, ...] = ()
     """The ordinary sources, local ones first. The ranked ones come last, in their order."""
     index_strategy: str = BEST_MATCH
     """How several indexes combine, in uv's words. The best match is pip's way."""
@@ -74,10 +74,10 @@ def load(
         # pip passes over a folder that isn't there, and uv would stop at it.
         return os.access(urls.local_path(url), os.F_OK) if urls.is_local(url) else not offline
 
-    places = [Index(url_of(location), flat=True) for location in pip_config.words(options.get("find-links", ""))]
-    strategy, indexes = _indexes(options, offline)
-    places += [replace(index, url=url_of(index.url)) for index in indexes]
-    places.sort(key=lambda place: (place.ranked, not (place.ranked or urls.is_local(place.url))))
+    indexes = [Index(url_of(location), flat=True) for location in pip_config.words(options.get("find-links", ""))]
+    strategy, configured = _indexes(options, offline)
+    indexes += [replace(index, url=url_of(index.url)) for index in configured]
+    indexes.sort(key=lambda index: (index.ranked, not (index.ranked or urls.is_local(index.url))))
     torch_location = _torch_location(torch_index, chosen, options)
     torch_url = url_of(torch_location) if torch_location else None
     constraints = tuple(
@@ -85,7 +85,7 @@ def load(
     )
     return Sources(
         cache=_passing_cache() if uv_config.is_on(options.get("no-cache")) else uv.cache_folder(),
-        places=tuple(dict.fromkeys(place for place in places if usable(place.url))),
+        indexes=tuple(dict.fromkeys(index for index in indexes if usable(index.url))),
         index_strategy=strategy,
         torch_index=torch_url if torch_url and (urls.is_local(torch_url) or not offline) else None,
         offline=offline,

@@ -43,17 +43,17 @@ def run(
     """Run uv with these sources. It starts in an empty folder, outside any project, so paths must be absolute."""
     with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as folder:
         settings = Path(folder, "uv.toml")
-        indexes = [index_table(place, sources) for place in sources.places]
-        settings.write_bytes(tomlkit.dumps({"index": indexes} if indexes else {"no-index": True}).encode())
+        tables = [index_table(index, sources) for index in sources.indexes]
+        settings.write_bytes(tomlkit.dumps({"index": tables} if tables else {"no-index": True}).encode())
         variables = {**_unset(), **_variables(sources), "UV_CONFIG_FILE": str(settings), **(env or {})}
         return process.run([_program(), *arguments], deadline=deadline, env=variables, cwd=Path(folder))
 
 
 def resolving(sources: Sources, *, signed_links: bool = False) -> dict[str, str]:
     """The variables for a run that reads the indexes."""
-    links = [place.url.replace(",", "%2C") for place in sources.places if _is_find_links(place, sources)]
+    links = [index.url.replace(",", "%2C") for index in sources.indexes if _is_find_links(index, sources)]
     # uv's cache holds the address of every page and link.
-    secret = signed_links or any(redaction.may_hold_secret(place.url) for place in sources.places)
+    secret = signed_links or any(redaction.may_hold_secret(index.url) for index in sources.indexes)
     variables = {"UV_INDEX_STRATEGY": sources.index_strategy, "UV_FIND_LINKS": ",".join(links)}
     return {name: value for name, value in variables.items() if value} | ({"UV_NO_CACHE": "1"} if secret else {})
 
@@ -67,20 +67,20 @@ def run_logged(
     return dataclasses.replace(outcome, stderr=_LOG_LINE.sub("", outcome.stderr)), list(dict.fromkeys(asked))
 
 
-def _is_find_links(place: Index, sources: Sources) -> bool:
-    """Among ranked indexes, a folder of wheels must add to what they have, not hide it."""
-    return place.flat and not (place.ranked or place.explicit) and any(other.ranked for other in sources.places)
+def _is_find_links(index: Index, sources: Sources) -> bool:
+    """Among ranked tables, a folder of wheels must add to what they have, not hide it."""
+    return index.flat and not (index.ranked or index.explicit) and any(other.ranked for other in sources.indexes)
 
 
-def index_table(place: Index, sources: Sources) -> dict[str, object]:
+def index_table(index: Index, sources: Sources) -> dict[str, object]:
     """One of the sources as uv's settings describe it. The last takes the place of uv's default index."""
     return {
-        "name": f"source{sources.places.index(place)}",
-        "url": place.url,
-        "format": "flat" if place.flat else "simple",
-        "explicit": place.explicit or _is_find_links(place, sources),
-        "default": place == sources.places[-1],
-        **({"ignore-error-codes": list(place.ignored_statuses)} if place.ignored_statuses else {}),
+        "name": f"source{sources.indexes.index(index)}",
+        "url": index.url,
+        "format": "flat" if index.flat else "simple",
+        "explicit": index.explicit or _is_find_links(index, sources),
+        "default": index == sources.indexes[-1],
+        **({"ignore-error-codes": list(index.ignored_statuses)} if index.ignored_statuses else {}),
     }
 
 
@@ -157,8 +157,8 @@ def _variables(sources: Sources) -> dict[str, str]:
         "SSL_CLIENT_CERT": sources.client_cert,
         **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), sources.proxy),
     }
-    for number, place in enumerate(sources.places):
-        if login := urls.login_for(place.url, sources.logins):
+    for number, index in enumerate(sources.indexes):
+        if login := urls.login_for(index.url, sources.logins):
             variables[f"UV_INDEX_SOURCE{number}_USERNAME"] = login.user
             variables[f"UV_INDEX_SOURCE{number}_PASSWORD"] = login.password
     return {name: str(value) for name, value in variables.items() if value}

@@ -62,7 +62,7 @@ def indexes() -> list[Index]:
     ]
     for path in reversed([*filter(os.path.isfile, _files())]):
         with _tables(path) as tables:
-            found += [place for table in reversed(tables) for place in _extra_indexes(table, path)]
+            found += [index for table in reversed(tables) for index in _extra_indexes(table, path)]
     return found
 
 

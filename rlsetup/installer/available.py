@@ -68,10 +68,10 @@ class IndexedVersions:
         if not copies:
             self._raise_if_unasked(project, variant)
         limit = constraints.of(project, self._sources, self._machine).specifier
-        copies = [(place, wheel) for place, wheel in copies if limit.contains(wheel.version, prereleases=True)]
+        copies = [(index, wheel) for index, wheel in copies if limit.contains(wheel.version, prereleases=True)]
         # Also under uv's first-match strategy, a later index counts only where the earlier have nothing that fits.
-        first = next((place for place, _wheel in copies if place.ranked), None)
-        wheels = [wheel for place, wheel in copies if place == first or not place.ranked]
+        first = next((index for index, _wheel in copies if index.ranked), None)
+        wheels = [wheel for index, wheel in copies if index == first or not index.ranked]
         for wheel in wheels:
             self._seen.setdefault((project, wheel.version), wheel)
         return frozenset(wheel.version for wheel in wheels)

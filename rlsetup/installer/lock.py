@@ -175,12 +175,12 @@ def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> 
     if urls.is_local(wheel.url) and not far:
         return wheel
     # With a locked hash any source will do. Without one, the order of the indexes protects the name.
-    places = sources.places if wheel.sha256 or not far else listed.places_for(wheel.name)
-    near = [place for place in places if far or urls.is_local(place.url)]
+    indexes = sources.indexes if wheel.sha256 or not far else listed.indexes_for(wheel.name)
+    near = [index for index in indexes if far or urls.is_local(index.url)]
     if masked or (far and wheel.name in TORCH_FAMILY):
         near += filter(None, [listed.torch_folder(variant)])
     named = [constraints.of(wheel.name, sources, machine).wheel_for(machine)] if masked else []
-    copies = (copy for place in near for copy in listed.files(place, wheel.name, machine, yanked=True))
+    copies = (copy for index in near for copy in listed.files(index, wheel.name, machine, yanked=True))
     matching = (
         copy
         for copy in itertools.chain(filter(None, named), copies)

@@ -14,7 +14,7 @@ _WINDOWS_PATH_TOO_LONG = 206
 class Problem(Exception):
     """The job can't be done: what happened, and what the user can do about it.
 
-    `id` is a failure kind's id where one fits, `commands` are shown ready to paste, and `fields` join the JSON reply.
+    `id` is a known issue's id where one fits, `commands` are shown ready to paste, and `fields` join the JSON reply.
     """
 
     exit_status = 1

@@ -15,7 +15,7 @@ from rlsetup.accelerators import detection
 from rlsetup.environment import location, needs
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
-from rlsetup.installer import apply, destination, solver, uv_project
+from rlsetup.installer import apply, destination, from_lock, solver, uv_project
 from rlsetup.installer.destination import Destination, EnvLocation
 from rlsetup.installer.installed import InstalledPackages
 from rlsetup.installer.lock import Lock
@@ -112,7 +112,7 @@ class Install:
         sources = self._sources(chosen.target.prefix)
         with self.ui.working(_("Asking the package sources...")):
             if self.lock:
-                transaction = solver.from_lock(chosen.target, machine, sources, self.lock)
+                transaction = from_lock.prepare(chosen.target, machine, sources, self.lock)
             else:
                 transaction = solver.prepare(chosen.target, machine, sources, solver.ChangeRequest(self.options))
         assert transaction.plan is not None

@@ -31,7 +31,7 @@ def write(path, text, encoding="utf-8"):
 
 
 def addresses(sources):
-    return [place.url for place in sources.places]
+    return [place.url for place in sources.indexes]
 
 
 def test_with_no_settings_the_default_index_is_uvs_and_pytorchs_own(load):
@@ -62,7 +62,7 @@ constraint = limits.txt
 no-index = true
 """
     sources = load(PIP_CONFIG_FILE=write(tmp_path / "pip.ini", text))
-    assert sources.places == (Index(wheels.as_uri(), flat=True), Index(A), Index(B), Index(C))
+    assert sources.indexes == (Index(wheels.as_uri(), flat=True), Index(A), Index(B), Index(C))
     assert sources.trusted_hosts == ("a.test", "b.test:8443")
     assert (sources.cert, sources.client_cert) == (tmp_path / "ca.pem", tmp_path / "me.pem")
     assert (sources.proxy, sources.stall_seconds, sources.retries) == ("http://proxy.test:3128", 7.5, 2)
@@ -90,15 +90,15 @@ def test_install_outranks_global_and_variables_outrank_both(load, tmp_path):
     write(tmp_path / "env" / PIP_FILE, f"[install]\nindex-url = {A}\n")
     named = write(tmp_path / "named.ini", f"[global]\nindex-url = {B}\n")
     place = {"prefix": tmp_path / "env"}
-    assert Index(A) in load(place, PIP_CONFIG_FILE=named, PIP_INDEX_URL="").places
-    assert Index(A) not in load(place, PIP_INDEX_URL=C).places
+    assert Index(A) in load(place, PIP_CONFIG_FILE=named, PIP_INDEX_URL="").indexes
+    assert Index(A) not in load(place, PIP_INDEX_URL=C).indexes
 
 
 def test_the_users_pip_ini_is_found_on_windows(windows, index, tmp_path):
     write(tmp_path / "profile" / "pip" / "pip.ini", f"[global]\nfind-links = {windows.path(tmp_path / CHINESE)}\n")
     (tmp_path / CHINESE).mkdir()
     index.serve(windows)
-    code = "from rlsetup.indexes import settings, urls; print(urls.local_path(settings.load().places[0].url)); exit()"
+    code = "from rlsetup.indexes import settings, urls; print(urls.local_path(settings.load().indexes[0].url)); exit()"
     variables = {"PIP_CONFIG_FILE": None, "PIP_FIND_LINKS": None}
     # Wine sets USERPROFILE afresh for each program.
     prelude = f"import os; os.environ['USERPROFILE'] = {windows.path(tmp_path / 'profile')!r}\n{code}"

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from rlsetup.doctor import hook_faults
+from rlsetup.doctor import upkeep
 from rlsetup.environment import startup_hook
 from rlsetup.environment.interpreter import describe
 from rlsetup.environment.location import Location
@@ -106,6 +106,4 @@ def test_a_released_hook_is_read_and_its_failure_is_found(native):
     target = describe(Location(environment.python))
     startup_hook.hook_path(target).write_bytes(Path(__file__).with_name("released-hook.txt").read_bytes())
     assert startup_hook.load(target) == Settings(libraries=(startup_hook.software_opengl(target),))
-    assert [finding.remedy for finding in hook_faults.faults(target)] == [
-        Unhook((startup_hook.software_opengl(target),))
-    ]
+    assert [finding.remedy for finding in upkeep.faults(target)] == [Unhook((startup_hook.software_opengl(target),))]

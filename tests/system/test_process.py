@@ -61,7 +61,7 @@ def test_children_end_when_rlsetup_is_killed(host):
     sleeper = f"import time; print({token!r}, flush=True); time.sleep(600)"
     (host.folder / "parent.py").write_text(f"""
 import sys, threading, psutil
-sys.path[0] = {host.path(Path(process.__file__).parents[1])!r}
+sys.path[0] = {host.path(Path(process.__file__).parents[2])!r}
 from rlsetup.system import process
 def die(line):
     print("started", flush=True)

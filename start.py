@@ -17,7 +17,7 @@ import sys
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent
-PYTEST = ["-m", "pytest", "--numprocesses=2", "--dist=worksteal"]
+PYTEST = ["-m", "pytest", "--numprocesses=2", "--dist=loadgroup"]
 
 
 def program_in(environment: Path, name: str) -> Path:

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -5,8 +6,9 @@ from hypothesis import settings
 
 from rlsetup.cli import app
 from rlsetup.system import language
-from tests.lab import cache, wine
-from tests.lab.hosts import Host, Result, WineHost
+from tests.lab import cache, hosts, wine
+from tests.lab.environments import UV
+from tests.lab.hosts import Host, Result
 from tests.lab.index import Index
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -17,7 +19,7 @@ settings.load_profile("quick")
 def pytest_collection_modifyitems(items):
     for item in items:
         parameters = getattr(item, "callspec", None) and item.callspec.params
-        if "windows" in item.fixturenames or (parameters and parameters.get("host") == "windows"):
+        if {"windows", "index"} & set(item.fixturenames) or (parameters and parameters.get("host") == "windows"):
             item.add_marker(pytest.mark.slow)
         if item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=["WineStartFailure", "DownloadFailure"]))
@@ -27,6 +29,8 @@ def pytest_collection_modifyitems(items):
 def _apart_from_the_developer(tmp_path, monkeypatch):
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "FORCE_COLOR", "CUDA_VISIBLE_DEVICES"):
         monkeypatch.delenv(name, raising=False)
+    # Each of pyenv's shims would be started in every search for Pythons.
+    monkeypatch.setenv("PATH", os.pathsep.join(entry for entry in os.get_exec_path() if not entry.endswith("shims")))
     monkeypatch.setenv("RLSETUP_HOME", str(tmp_path / "rlsetup-home"))
     monkeypatch.setenv("RLSETUP_TORCH_INDEX", "none")
     monkeypatch.setenv("RLSETUP_LANG", "en")
@@ -76,11 +80,15 @@ def linux(native):
 
 @pytest.fixture
 def windows(request, tmp_path):
-    """Windows Python: the real system if this is one, else under Wine."""
-    if sys.platform == "win32":
-        return Host(tmp_path)
-    request.getfixturevalue("_wine")
-    return WineHost(tmp_path)
+    return hosts.windows(request, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    """rlsetup's, built from the source archive so that this is checked too."""
+    folder = tmp_path_factory.mktemp("dist")
+    cache.install([UV, "build", "--quiet", "--out-dir", folder, cache.CHECKOUT])
+    return next(folder.glob("*.whl"))
 
 
 @pytest.fixture(params=["linux", "windows"])

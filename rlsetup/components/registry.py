@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 
-from rlsetup.components import imports, outputs, torchvision
+from rlsetup.components import (
+    atari,
+    box2d,
+    dm_control,
+    imports,
+    outputs,
+    pettingzoo,
+    robotics,
+    sb3,
+    tianshou,
+    torchvision,
+    video,
+)
 from rlsetup.components.base import Component
 from rlsetup.components.gymnasium.component import GYMNASIUM_COMPONENT
 from rlsetup.components.mujoco.component import MUJOCO_COMPONENT
@@ -20,7 +32,17 @@ _DEFAULT = (
     RENDERING_COMPONENT,
     outputs.COMPONENT,
 )
-ADD_ONS = (torchvision.COMPONENT,)
+ADD_ONS = (
+    sb3.COMPONENT,
+    tianshou.COMPONENT,
+    atari.COMPONENT,
+    box2d.COMPONENT,
+    dm_control.COMPONENT,
+    robotics.COMPONENT,
+    pettingzoo.COMPONENT,
+    torchvision.COMPONENT,
+    video.COMPONENT,
+)
 
 COMPONENTS = {component.name: component for component in (*_DEFAULT, *ADD_ONS)}
 OWNERS = {package: component for component in COMPONENTS.values() for package in component.packages}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rlsetup.components.torch import GPU, TORCH
 from rlsetup.doctor import binaries, experiments, inventory, python, stack, startup, static_facts
 from rlsetup.doctor.dlls import analysis
 from rlsetup.doctor.probe_runner import IDLE_TIMEOUT_SECONDS, ProbeRunner
-from rlsetup.environment import interpreter, packages
+from rlsetup.environment import interpreter, needs, packages
 from rlsetup.environment.facts import Facts, StaticFacts
 from rlsetup.environment.interpreter import StartFailure, Target
 from rlsetup.environment.location import Location
@@ -132,16 +132,17 @@ def fresh_plan(static: StaticFacts, machine: Machine) -> Plan | Problem:
         return obstacle
 
 
-def _chains(installed: Container[str], thorough: Collection[str]) -> tuple[list[Probe], list[Probe]]:
+def _chains(installed: Collection[str], thorough: Collection[str]) -> tuple[list[Probe], list[Probe]]:
     """The probes for each of two processes, since importing torch takes most of the time and should happen once.
 
     Those that need the GPU come last: a failed kernel spoils the process for CUDA.
     """
+    there = {*installed, *(rival for name in installed for rival in needs.rivals(name))}
     chosen = [
         probe
         for component in registry.COMPONENTS.values()
         for probe in component.probes
-        if (component.planned or probe.package in installed) and (component.name in thorough or not probe.thorough)
+        if (component.planned or probe.package in there) and (component.name in thorough or not probe.thorough)
     ]
     with_torch = [probe for probe in chosen if TORCH in probe.with_needs()]
     others = [probe for probe in chosen if probe not in with_torch]

@@ -147,7 +147,7 @@ def _copies(static: StaticFacts) -> Iterator[Finding]:
 def _shared_folders(static: StaticFacts) -> Iterator[Finding]:
     """`pip check` passes these, and removing either package breaks the other."""
     for group in dict.fromkeys(needs.rivals(package.name) for package in static.packages):
-        if len(owners := [name for name in group if static.package(name)]) > 1:
+        if len(owners := [name for name in group if any(one.name == name for one in static.packages)]) > 1:
             summary = _("{names} are installed in one folder").format(names=", ".join(owners))
             keep = max(owners, key=lambda name: "contrib" in name)  # It has all that the others have.
             yield warning("duplicate-package", "python", summary, remedy=Require((keep,), remove=tuple(owners)))

@@ -69,7 +69,7 @@ def _absent(static: StaticFacts, requirements: Iterable[str]) -> list[str]:
 
 def _is_there(static: StaticFacts, name: str) -> bool:
     """A package whose metadata is there although it can't be imported is damaged, which is for the probes to show."""
-    names = {name, *needs.rivals(name), *(["gym"] if name == "gymnasium" else [])}
+    names = {name, *(["gym"] if name == "gymnasium" else [])}
     return any(static.package(one) or (one in registry.PLANNED and one in static.importable) for one in names)
 
 

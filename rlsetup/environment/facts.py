@@ -9,6 +9,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
+from rlsetup.environment import needs
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
@@ -99,8 +100,9 @@ class StaticFacts:
     remote_desktop: bool = False
 
     def package(self, name: str) -> Package | None:
-        """The copy that gets imported, be it the stable release or the nightly."""
-        return next((package for package in self.packages if package.name in (name, f"{name}-nightly")), None)
+        """The copy that gets imported, be it the release, the nightly, or another package of the same folder."""
+        names = (name, f"{name}-nightly", *needs.rivals(name))
+        return next((package for package in self.packages if package.name in names), None)
 
     def subject(self, probe: Probe) -> str:
         """The package that a probe tests in this environment."""

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -22,6 +23,7 @@ _METADATA_FOLDER = re.compile(r"(?P<name>[A-Za-z0-9][^-]*)(?:-(?P<version>[^-]+)
 _TORCH_SETTING = re.compile(r"^(\w+)\b[^=\n]*= *['\"]([^'\"]+)", re.MULTILINE)
 _OFFICIAL_TAG = re.compile(r"(cpu|cu\d+)?")
 _LIBRARY = re.compile(r"\.(dll|pyd|dylib|so(\.\d+)*)$", re.IGNORECASE)
+ALGORITHMS = ("sha256=", "sha384=", "sha512=")
 _CHUNK_BYTES = 1 << 20
 
 
@@ -157,15 +159,20 @@ def is_disposable(path: Path) -> bool:
 
 def has_digest(path: Path, digest: str) -> bool:
     """`digest` is as in a RECORD. One that can't be checked matches anything."""
-    algorithm, _equals, expected = digest.partition("=")
-    if algorithm not in ("sha256", "sha384", "sha512"):
+    if not digest.startswith(ALGORITHMS):
         return True
-    actual = hashlib.new(algorithm)
     with path.open("rb") as content:
-        while chunk := content.read(_CHUNK_BYTES):
-            actual.update(chunk)
-    # The standard asks for base 64, but some builds write hexadecimal.
-    return expected.rstrip("=") in (base64.urlsafe_b64encode(actual.digest()).decode().rstrip("="), actual.hexdigest())
+        return is_digest_of(content, digest)
+
+
+def is_digest_of(content: IO[bytes], digest: str) -> bool:
+    algorithm, _equals, expected = digest.partition("=")
+    actual = hashlib.new(algorithm)
+    while chunk := content.read(_CHUNK_BYTES):
+        actual.update(chunk)
+    # The standard asks for URL-safe base 64, but some builds write the other alphabet, or hexadecimal.
+    encoded = base64.urlsafe_b64encode(actual.digest()).decode().rstrip("=")
+    return expected.rstrip("=").replace("+", "-").replace("/", "_") in (encoded, actual.hexdigest())
 
 
 def _torch_settings(torch: Distribution) -> dict[str, str]:

@@ -15,7 +15,7 @@ from tests.lab.facts import LAPTOP, WINDOWS, facts, judge, only_problem, package
 
 PROTOBUF = Unmet(package("tensorboard", "2.22.0"), "protobuf", ">=6.31.1", "3.20.3")
 WERKZEUG = Unmet(package("tensorboard", "2.22.0"), "werkzeug", ">=1.0.1", None)
-SB3 = Unmet(package("stable-baselines3", "2.3.2"), "gymnasium", "<0.30", "1.4.0")
+USERS_OWN = Unmet(package("imitation", "1.0.0"), "gymnasium", "<0.30", "1.4.0")
 NO_LOG = {LOG: raised("ImportError: cannot import name 'x' from 'google.protobuf'", inside="tensorboard")}
 
 
@@ -38,7 +38,7 @@ def test_a_requirement_that_a_probe_dies_of_is_one_failure():
 
 
 def test_only_the_requirement_that_the_error_names_is_blamed():
-    found = problems(with_unmet(WERKZEUG, PROTOBUF, SB3, results=NO_LOG))
+    found = problems(with_unmet(WERKZEUG, PROTOBUF, USERS_OWN, results=NO_LOG))
     assert [(one.status, one.remedy) for one in found] == [
         ("fail", Require(("protobuf>=6.31.1",))),
         ("warn", Require(("werkzeug>=1.0.1",))),
@@ -61,12 +61,12 @@ def test_a_missing_module_is_installed_under_the_name_that_was_declared():
 
 
 def test_a_requirement_of_the_users_own_package_is_reported_and_left_alone():
-    found = only_problem(with_unmet(SB3), "dependency-conflict", "warn")
-    assert "stable-baselines3 2.3.2 needs gymnasium<0.30" in words(found) and found.remedy is None
+    found = only_problem(with_unmet(USERS_OWN), "dependency-conflict", "warn")
+    assert "imitation 1.0.0 needs gymnasium<0.30" in words(found) and found.remedy is None
 
 
 def test_a_warning_does_not_excuse_a_later_failure_of_its_kind():
-    states = with_unmet(SB3), with_unmet(SB3, PROTOBUF, results=NO_LOG)
+    states = with_unmet(USERS_OWN), with_unmet(USERS_OWN, PROTOBUF, results=NO_LOG)
     before, after = (DoctorReport(LAPTOP, WINDOWS, tuple(judge(state))) for state in states)
     assert [found.status for found in regressions(before, after)] == ["fail"]
     assert not regressions(after, before)
@@ -115,3 +115,8 @@ def test_a_package_that_is_there_is_really_tried(host):
     assert [(found["status"], found["summary"]) for found in findings if found["area"] == "packages"] == [
         ("fail", "pyyaml 1.0 needs helper>=2, but 1.0 is installed")
     ]
+
+
+def test_a_requirement_of_an_add_on_is_repaired():
+    unmet = replace(USERS_OWN, dependant=package("stable-baselines3", "2.3.2"))
+    assert only_problem(with_unmet(unmet), "dependency-conflict", "warn").remedy == Require(("gymnasium<0.30",))

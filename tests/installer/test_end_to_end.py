@@ -1,31 +1,14 @@
 """From no environment to a trained agent, with the real packages and an rlsetup that is installed elsewhere."""
 
 import shutil
-import subprocess
 import zipfile
 
 import pytest
 
 from tests.lab import cache, environments, wine
-from tests.lab.environments import UV
 from tests.lab.hosts import CHINESE
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    """Built from the source archive, so that one is checked too."""
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([UV, "build", "--quiet", "--out-dir", folder, cache.CHECKOUT], check=True)
-    return next(folder.glob("*.whl"))
-
-
-def installed(host, requirement):
-    """The `rlsetup` program of a new environment, as uv on that host makes it."""
-    tool = host.venv("tool")
-    host.run(host.tool_python(), "-m", "uv", "pip", "install", "--python", tool.python, requirement).succeeded()
-    return tool.python.with_stem("rlsetup")
 
 
 def test_the_wheel_adds_one_top_level_name(wheel):
@@ -34,9 +17,10 @@ def test_the_wheel_adds_one_top_level_name(wheel):
     assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN.po"} <= set(names)
 
 
-def test_from_nothing_to_a_trained_pendulum(host, wheel):
+def test_from_nothing_to_a_trained_pendulum(native, wheel):
+    """On Windows Python, tests/addons does the same with every add-on."""
+    host, rlsetup = native, native.install_tool(wheel)
     environments.cpu_torch(host)
-    rlsetup = installed(host, wheel)
     work = host.folder / CHINESE
     work.mkdir()
     for name in ("ppo", "checks", "json"):
@@ -51,7 +35,7 @@ def test_from_nothing_to_a_trained_pendulum(host, wheel):
 def test_installed_from_a_git_url_it_trains(native):
     if not (shutil.which("git") and (cache.CHECKOUT / ".git").exists()):
         cache.unavailable("needs git and a clone")
-    rlsetup = installed(native, f"git+{cache.CHECKOUT.as_uri()}")
+    rlsetup = native.install_tool(f"git+{cache.CHECKOUT.as_uri()}")
     assert native.run(rlsetup, "smoke-train", "--json", "--python", native.stack().python).succeeded().json["passed"]
 
 

@@ -101,6 +101,12 @@ class Host:
     def rlsetup(self, *arguments, **options):
         return self.run(*self.rlsetup_argv(), *arguments, **options)
 
+    def install_tool(self, requirement):
+        """The `rlsetup` program of a new environment, as uv on this host makes it."""
+        tool = self.venv("tool")
+        self.run(self.tool_python(), "-m", "uv", "pip", "install", "--python", tool.python, requirement).succeeded()
+        return tool.python.with_stem("rlsetup")
+
     def venv(self, name="env", series=None):
         """A new, empty environment."""
         return Environment.create(self, self.folder / name, series)
@@ -156,3 +162,11 @@ class WineHost(Host):
 
     def _command(self, argv):
         return ["wine", *super()._command(argv)]
+
+
+def windows(request, folder):
+    """Windows Python: the real system if this is one, else under Wine."""
+    if sys.platform == "win32":
+        return Host(folder)
+    request.getfixturevalue("_wine")
+    return WineHost(folder)

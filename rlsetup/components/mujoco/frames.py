@@ -51,7 +51,7 @@ class Frame:
 
 
 def frame_of(result: ProbeResult | None) -> Frame | None:
-    """The frame that a rendering trial handed over, if it got that far."""
+    """The frame that a rendering probe handed over, if it got that far."""
     if result is None or "pixels" not in result.facts:
         return None
     frame = Frame(

@@ -57,6 +57,7 @@ def test_a_failing_driver_is_unknown_and_not_no_gpu(host):
     assert "couldn't communicate" in machine["driver_error"]
 
 
+@pytest.mark.slow
 def test_a_hanging_driver_is_given_up_on(host):
     driver.install(host, behaviour="hangs")
     machine = detect(host, deadline=1)

@@ -39,6 +39,7 @@ def library(tmp_path_factory):
 
 @many
 @given(st.data())
+@pytest.mark.slow
 def test_a_corrupt_dll_is_named_and_reinstalled(demo, library, data):
     overwrite(demo.engine, library)
     demo.register()

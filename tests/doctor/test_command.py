@@ -73,6 +73,7 @@ def test_a_torch_that_crashes_python(host):
     assert found["area"] == "torch" and "__init__.py, line 1" in found["evidence"][0]
 
 
+@pytest.mark.slow
 def test_a_torch_that_hangs(native):
     environment = native.venv()
     fake(environment, "torch", "import threading\nthreading.Event().wait()")
@@ -82,6 +83,7 @@ def test_a_torch_that_hangs(native):
 @pytest.mark.parametrize(
     ("code", "id"), [(RUBBISH, "native-crash"), ("raise SystemExit", "probe-failed")], ids=["rubbish", "exit"]
 )
+@pytest.mark.slow
 def test_a_torch_that_prints_rubbish_or_just_leaves(native, code, id):
     environment = native.venv()
     fake(environment, "torch", code)

@@ -21,7 +21,9 @@ def first(explanation):
     return explanation.matches[0].id if explanation.matches else None
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(
+    "form", ["plain", *(pytest.param(form, marks=pytest.mark.slow) for form in FORMS if form != "plain")]
+)
 def test_each_log_gets_its_cause_and_cure(form):
     for entry in INDEX:
         explanation = explain(in_form(form, text_of(entry["file"])))
@@ -33,6 +35,7 @@ def test_each_log_gets_its_cause_and_cure(form):
 
 
 @pytest.mark.parametrize("form", ["plain", "utf-16", "colours", "cut at 80", "wrapped at words"])
+@pytest.mark.slow
 def test_each_sample_gets_its_cause(form):
     answers = [(id, first(explain(in_form(form, text))), text[-90:]) for id, text in samples()]
     assert [answer for answer in answers if answer[0] != answer[1]] == []

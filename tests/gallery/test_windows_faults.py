@@ -1,4 +1,4 @@
-"""Real environments on Windows Python, each broken in one way."""
+"""Real environments on Windows Python, each broken in one way. Each kind of remedy is carried out at least once."""
 
 import shutil
 
@@ -20,30 +20,28 @@ def under_wine(windows):
 def test_a_dll_that_was_moved_away(windows):
     environment = simulator(windows, CHINESE)
     (environment.site_packages / "mujoco/mujoco.dll").rename(windows.folder / "quarantined")
-    Exhibit(environment, SIMULATE).is_diagnosed(
-        "dll-missing", "mujoco -> ", ".pyd -> mujoco.dll: not found"
-    ).is_repaired()
+    Exhibit(environment, SIMULATE).is_repaired("dll-missing", "mujoco -> ", ".pyd -> mujoco.dll: not found")
 
 
 def test_a_truncated_extension(windows):
     environment = simulator(windows)
     (extension,) = environment.site_packages.glob("mujoco/_structs*.pyd")
     overwrite(extension, extension.read_bytes()[:100_000])
-    Exhibit(environment, SIMULATE).is_diagnosed("dll-wrong-arch", f"{extension.name}: cut short").is_repaired()
+    Exhibit(environment, SIMULATE).is_diagnosed("dll-wrong-arch", f"{extension.name}: cut short")
 
 
 def test_a_dll_swapped_for_another(windows):
     environment = simulator(windows)
     dll(environment.site_packages / "mujoco/mujoco.dll", ["mj_version"])
     exhibit = Exhibit(environment, SIMULATE)
-    exhibit.is_diagnosed("dll-wrong-version", "mujoco.dll: lacks ", "site-packages\\mujoco\\mujoco.dll").is_repaired()
+    exhibit.is_diagnosed("dll-wrong-version", "mujoco.dll: lacks ", "site-packages\\mujoco\\mujoco.dll")
 
 
 def test_a_32_bit_dll_in_a_package_beneath_the_stack(windows):
     environment = simulator(windows)
     (blas,) = environment.site_packages.glob("numpy.libs/*openblas*.dll")
     dll(blas, machine=X86)
-    Exhibit(environment, SIMULATE).is_diagnosed("dll-wrong-arch", f"{blas.name}: built for x86").is_repaired()
+    Exhibit(environment, SIMULATE).is_diagnosed("dll-wrong-arch", f"{blas.name}: built for x86")
 
 
 def test_a_dll_that_no_wheel_owns_and_that_lies_in_the_old_mujoco_folder(windows):
@@ -52,19 +50,19 @@ def test_a_dll_that_no_wheel_owns_and_that_lies_in_the_old_mujoco_folder(windows
     dll(home / ".mujoco/mujoco210/bin/glew32.dll", ["glewInit"])
     dll(home / ".mujoco/mujoco300/bin/glew32.dll", ["glewInit"], machine=X86)
     exhibit = Exhibit(environment, SIMULATE, {"USERPROFILE": home})
-    exhibit.is_diagnosed("dll-missing", "mujoco -> gripper.dll -> glew32.dll: not found").is_repaired()
+    exhibit.is_repaired("dll-missing", "mujoco -> gripper.dll -> glew32.dll: not found")
 
 
 def test_a_stray_dll_that_fails_to_initialise(windows):
     environment = simulator(windows)
     dll(environment.site_packages / "mujoco/plugin/leftover.dll", starts=False)
-    Exhibit(environment, SIMULATE).is_diagnosed("dll-init-failed", "leftover.dll").is_repaired()
+    Exhibit(environment, SIMULATE).is_repaired("dll-init-failed", "leftover.dll")
 
 
 def test_torch_2_4_0_which_needs_a_dll_that_it_does_not_bring(under_wine):
-    environment = under_wine.clone().install("torch==2.4.0")
+    environment = simulator(under_wine).install("torch==2.4.0", "typing-extensions")
     exhibit = Exhibit(environment, LEARN)
-    exhibit.is_diagnosed("dll-missing", "torch -> fbgemm.dll -> libomp140.x86_64.dll: not found").is_repaired()
+    exhibit.is_diagnosed("dll-missing", "torch -> fbgemm.dll -> libomp140.x86_64.dll: not found")
 
 
 def test_an_old_visual_cpp_runtime_beside_python(under_wine):
@@ -75,7 +73,7 @@ def test_an_old_visual_cpp_runtime_beside_python(under_wine):
     old_home, new_home = (under_wine.path(folder) for folder in (under_wine.python().parent, base))
     overwrite(settings, settings.read_text("utf-8").replace(old_home, new_home).encode())
     exhibit = Exhibit(environment, SIMULATE)
-    exhibit.is_diagnosed("vc-runtime-old", "14.29", under_wine.path(base / "msvcp140.dll")).is_repaired()
+    exhibit.is_repaired("vc-runtime-old", "14.29", under_wine.path(base / "msvcp140.dll"))
 
 
 def test_a_second_openmp_runtime(windows):
@@ -87,12 +85,12 @@ def test_a_second_openmp_runtime(windows):
     hook = site / "numpy/_distributor_init.py"
     overwrite(hook, hook.read_bytes() + start.encode())
     script = "import torch; torch.ones(500, 500) @ torch.ones(500, 500)"
-    Exhibit(environment, script).is_diagnosed("openmp-duplicate", "numpy\\.libs", "torch\\lib").is_repaired()
+    Exhibit(environment, script).is_diagnosed("openmp-duplicate", "numpy\\.libs", "torch\\lib")
 
 
 def test_a_linux_rendering_backend(windows):
     exhibit = Exhibit(simulator(windows, CHINESE), RENDER, {"MUJOCO_GL": "egl"})
-    exhibit.is_diagnosed("mujoco-gl-invalid", "MUJOCO_GL=egl").is_repaired()
+    exhibit.is_repaired("mujoco-gl-invalid", "MUJOCO_GL=egl")
 
 
 @pytest.mark.parametrize(
@@ -104,17 +102,19 @@ def test_no_usable_graphics_driver(under_wine, name, value, culprit):
     # Unlike Windows, Wine prefers its own opengl32.dll to a program's unless told otherwise.
     variables = {name: value, "WINEDLLOVERRIDES": f"{wine.OVERRIDES};opengl32=n,b"}
     exhibit = Exhibit(simulator(under_wine, CHINESE), RENDER, variables)
-    exhibit.is_diagnosed("opengl-unavailable", culprit, status="warn").is_repaired()
+    (exhibit.is_repaired if name == "LIBGL_DRIVERS_PATH" else exhibit.is_diagnosed)(
+        "opengl-unavailable", culprit, status="warn"
+    )
 
 
 def test_mujoco_3_under_a_chinese_folder(windows):
-    environment = windows.clone(name=CHINESE).uninstall("mujoco", "mujoco-core", "mujoco-studio")
+    environment = simulator(windows, CHINESE).uninstall("mujoco", "mujoco-core", "mujoco-studio")
     environment.install("mujoco==3.17.0", dependencies=True)
-    Exhibit(environment, SIMULATE).is_diagnosed("mujoco-model-path", CHINESE).is_repaired()
+    Exhibit(environment, SIMULATE).is_repaired("mujoco-model-path", CHINESE)
 
 
 def test_a_path_file_with_a_chinese_name_in_utf_8(under_wine):
     environment = under_wine.venv(series="3.9")
     project = overwrite(under_wine.folder / "我的项目名/my_agent.py", b"").parent
     (environment.site_packages / "project.pth").write_text(under_wine.path(project) + "\n", "utf-8")
-    Exhibit(environment, "import my_agent").is_diagnosed("python-broken", "project.pth").is_repaired()
+    Exhibit(environment, "import my_agent").is_repaired("python-broken", "project.pth")

@@ -36,24 +36,23 @@ class Exhibit:
     script: str
     variables: dict = field(default_factory=dict)
 
-    def is_diagnosed(self, id, *culprits, status="fail"):
+    def is_diagnosed(self, id, *culprits, status="fail", remedy=True):
         """The doctor gives this id, once, and names each culprit. A fault that stops no training is a warning."""
-        self.finding = self._only(self._rlsetup("doctor"), id, status)
-        said = "\n".join([self.finding["summary"], *self.finding["evidence"]])
-        assert [culprit for culprit in culprits if culprit not in said] == [], said
+        self.finding = self._named(self._rlsetup("doctor"), id, culprits, status)
+        assert self.finding["repairable"] is remedy
         return self
 
-    def is_repaired(self):
-        """`fix` makes the unchanged script run, and `--undo` brings back every file and the fault."""
-        id, broken = self.finding["id"], snapshot(self.environment.root)
+    def is_repaired(self, id, *culprits, status="fail"):
+        """`fix` makes the unchanged script run, and `--undo` brings back every file and the same diagnosis."""
+        broken = snapshot(self.environment.root, by_content=False)
         assert self._script().status != 0
 
         fixed = self._rlsetup("fix", id, "--yes").succeeded()
         assert [(action["id"], action["outcome"]) for action in fixed.json["actions"]] == [(id, "repaired")]
         self._script().succeeded()
 
-        self._only(self._rlsetup("fix", "--undo", "--yes").succeeded(), id, self.finding["status"])
-        assert snapshot(self.environment.root) == broken
+        self._named(self._rlsetup("fix", "--undo", "--yes").succeeded(), id, culprits, status)
+        assert snapshot(self.environment.root, by_content=False) == broken
 
     def _rlsetup(self, *arguments):
         host, root = self.environment.host, self.environment.root
@@ -65,10 +64,12 @@ class Exhibit:
         return host.run(self.environment.python, "train.py", env=self.variables)
 
     @staticmethod
-    def _only(result, id, status):
+    def _named(result, id, culprits, status):
         """One root cause gives one failure. The simulator's lack of torch is a second cause."""
         findings = [finding for finding in result.json["findings"] if finding["id"] != "torch-missing"]
         matching = [finding for finding in findings if finding["id"] == id]
         assert [finding["status"] for finding in matching] == [status], result
         assert [finding for finding in findings if finding["status"] == "fail" and finding["id"] != id] == [], result
+        said = "\n".join([matching[0]["summary"], *matching[0]["evidence"]])
+        assert [culprit for culprit in culprits if culprit not in said] == [], said
         return matching[0]

@@ -79,6 +79,7 @@ def check_partners(plan, row, minor):
 
 @pytest.mark.parametrize("python", PYTHONS)
 @pytest.mark.parametrize("os", ["windows", "linux"])
+@pytest.mark.slow
 def test_every_plan_runs_is_the_newest_and_uses_the_gpu_if_any_build_can(os, python):
     rows = installable(os, python)
     for capability, driver in itertools.product(CAPABILITIES, DRIVERS[os] + LATER_DRIVERS):

@@ -45,6 +45,7 @@ def orphaned(host, name=".venv"):
     return environment
 
 
+@pytest.mark.slow
 def test_a_venv_without_its_base_is_mended_with_its_packages(host):
     environment = orphaned(host)
     broken = snapshot(environment.root)
@@ -130,6 +131,7 @@ def project(host):
 @pytest.mark.parametrize(
     ("host", "move"), [("linux", shutil.move), ("linux", shutil.copytree), ("windows", shutil.move)], indirect=["host"]
 )
+@pytest.mark.slow
 def test_a_moved_or_copied_venv_works_from_its_new_place(host, move):
     old, new = project(host), host.folder / f"{'renamed' if host.is_windows else CHINESE} Bob's"
     shutil.copytree(old, new, symlinks=True) if move is shutil.copytree else move(old, new)

@@ -9,6 +9,7 @@ from rlsetup.components import (
     box2d,
     dm_control,
     imports,
+    jupyter,
     outputs,
     pettingzoo,
     robotics,
@@ -42,6 +43,7 @@ ADD_ONS = (
     pettingzoo.COMPONENT,
     torchvision.COMPONENT,
     video.COMPONENT,
+    jupyter.COMPONENT,
 )
 
 COMPONENTS = {component.name: component for component in (*_DEFAULT, *ADD_ONS)}

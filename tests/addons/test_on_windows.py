@@ -17,6 +17,7 @@ PROOFS = {
     "robotics": "solves FetchReach",
     "pettingzoo": "parallel API test",
     "video": "writes every frame",
+    "jupyter": "runs this Python",
 }
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from .proof import expect
+
 
 def emulator(note: Callable[..., None]) -> None:
     import ale_py
@@ -20,5 +22,5 @@ def pong(note: Callable[..., None]) -> None:
     game.reset(seed=0)
     steps = [game.step(0) for _ in range(100)]
     frame, score = steps[-1][0], sum(step[1] for step in steps)
-    assert frame.shape == (84, 84) and frame.any(), f"the frame is blank, or has the shape {frame.shape}"
-    assert score < 0, "a player who stands still should lose points"
+    expect(frame.shape == (84, 84) and frame.any(), f"the frame is blank, or has the shape {frame.shape}")
+    expect(score < 0, "a player who stands still should lose points")

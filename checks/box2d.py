@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from .proof import expect
+
 _SOLVED = 200
 
 
@@ -13,7 +15,7 @@ def fall(note: Callable[..., None]) -> None:
     world = Box2D.b2World(gravity=(0, -10))
     body = world.CreateDynamicBody()
     world.Step(0.1, 1, 1)
-    assert body.position.y < 0, "the body didn't fall"
+    expect(body.position.y < 0, "the body didn't fall")
 
 
 def land(note: Callable[..., None]) -> None:
@@ -23,4 +25,4 @@ def land(note: Callable[..., None]) -> None:
     lander: Any = lunar_lander
     task = gymnasium.make(max(name for name in gymnasium.registry if name.startswith("LunarLander-v")))
     score = sum(lander.demo_heuristic_lander(task, seed=seed) for seed in range(3)) / 3
-    assert score >= _SOLVED, f"the heuristic lander scores only {score:.0f}"
+    expect(score >= _SOLVED, f"the heuristic lander scores only {score:.0f}")

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from .proof import expect
+
 
 def step(note: Callable[..., None]) -> None:
     task = _cartpole()
     task.reset()
     reward = task.step([0.0]).reward
-    assert reward > 0.9, f"an upright pole earns only {reward}"
+    expect(reward > 0.9, f"an upright pole earns only {reward}")
 
 
 def wrapped(note: Callable[..., None]) -> None:
@@ -24,7 +26,7 @@ def wrapped(note: Callable[..., None]) -> None:
 def render(note: Callable[..., None]) -> None:
     task = _cartpole()
     task.reset()
-    assert task.physics.render(64, 64, camera_id=0).any(), "the frame is black"
+    expect(task.physics.render(64, 64, camera_id=0).any(), "the frame is black")
 
 
 def _cartpole() -> Any:

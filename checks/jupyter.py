@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Callable
 
+from .proof import expect
+
 _SECONDS = 120
 
 
@@ -25,9 +27,9 @@ def start(note: Callable[..., None]) -> None:
         client = kernel.client()
         client.start_channels()
         client.wait_for_ready(_SECONDS)
-        check = f"import sys; assert sys.prefix == {sys.prefix!a}, sys.prefix"
+        check = f"import sys\nif sys.prefix != {sys.prefix!a}: raise ValueError(sys.prefix)"
         reply = client.execute(check, reply=True, timeout=_SECONDS)["content"]
         client.stop_channels()
     finally:
         kernel.shutdown_kernel(now=True)
-    assert reply["status"] == "ok", f"the kernel runs another Python: {reply.get('evalue')}"
+    expect(reply["status"] == "ok", f"the kernel runs another Python: {reply.get('evalue')}")

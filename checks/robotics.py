@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Callable
 
+from .proof import expect
+
 
 def reach(note: Callable[..., None]) -> None:
     import gymnasium
@@ -15,4 +17,4 @@ def reach(note: Callable[..., None]) -> None:
     for _ in range(20):
         push = numpy.clip(10 * (seen["desired_goal"] - seen["achieved_goal"]), -1, 1)
         seen, _reward, _terminated, _truncated, info = task.step(numpy.append(push, 0))
-    assert info["is_success"], "the gripper didn't reach its goal"
+    expect(info["is_success"], "the gripper didn't reach its goal")

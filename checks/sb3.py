@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Callable
 
+from .proof import expect
+
 _BETTER_THAN_CHANCE = 60  # Random actions earn about 22.
 
 
@@ -30,4 +32,4 @@ def learn(note: Callable[..., None]) -> None:
         workers.close()
     loaded = PPO.load("sb3-agent", device="cpu")
     earned = evaluate_policy(loaded, make_vec_env("CartPole-v1", seed=0), n_eval_episodes=3)[0]
-    assert earned > _BETTER_THAN_CHANCE, f"the saved agent earns only {earned:.0f} in CartPole"
+    expect(earned > _BETTER_THAN_CHANCE, f"the saved agent earns only {earned:.0f} in CartPole")

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Callable
 
+from .proof import expect
+
 
 def buffer(note: Callable[..., None]) -> None:
     from tianshou.data import ReplayBuffer
 
-    assert len(ReplayBuffer(8)) == 0
+    expect(len(ReplayBuffer(8)) == 0, "a new buffer isn't empty")
 
 
 def update(note: Callable[..., None]) -> None:
@@ -30,4 +32,4 @@ def update(note: Callable[..., None]) -> None:
     with policy_within_training_step(policy):
         algorithm.update(replay, sample_size=32)
     moved = torch.nn.utils.parameters_to_vector(network.parameters()) - before
-    assert moved.isfinite().all() and moved.any(), "the update didn't move the weights"
+    expect(moved.isfinite().all() and moved.any(), "the update didn't move the weights")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Callable
 
+from .proof import expect
+
 _STEPS = 6
 
 
@@ -23,4 +25,4 @@ def record(note: Callable[..., None]) -> None:
         task.step(step % 2)
     task.close()
     frames = imageio_ffmpeg.count_frames_and_secs(str(next(Path("videos").glob("*.mp4"))))[0]
-    assert frames == _STEPS + 1, f"the video has {frames} frames, not {_STEPS + 1}"
+    expect(frames == _STEPS + 1, f"the video has {frames} frames, not {_STEPS + 1}")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Callable
 
+from .proof import expect
+
 
 def on_cpu(note: Callable[..., None]) -> None:
     _suppress_overlap("cpu")
@@ -19,4 +21,4 @@ def _suppress_overlap(device: str) -> None:
 
     boxes = torch.tensor([[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.9]], device=device)
     kept = torchvision.ops.nms(boxes, torch.tensor([0.5, 0.9], device=device), 0.5).tolist()
-    assert kept == [1], f"nms kept the boxes {kept}"
+    expect(kept == [1], f"nms kept the boxes {kept}")

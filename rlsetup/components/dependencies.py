@@ -10,20 +10,18 @@ from packaging.utils import canonicalize_name
 from rlsetup.environment.facts import Facts, Unmet
 from rlsetup.known_issues.verdicts import failure, warning
 from rlsetup.model.findings import Finding
-from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.plan import TIED_TO_TORCH
 from rlsetup.model.probes import Probe
 from rlsetup.model.remedies import Replan, Require
 from rlsetup.system.language import _
 
-# Only the planner knows which of their builds fit the GPU and each other.
-_PLANNED = (*TORCH_FAMILY, "torchrl", "tensordict")
 _JUDGED_IN_THEIR_AREA = (("torchvision", "torch"), ("torchaudio", "torch"), ("torchrl", "tensordict"))
 
 
 def behind(facts: Facts, probe: Probe) -> list[Unmet]:
     """Those that a failure points to: any that it names on its way, or else the tested package's own."""
     result, subject = facts.results[probe], facts.static.subject(probe)
-    possible = [unmet for unmet in facts.unmet if unmet.name not in _PLANNED]
+    possible = [unmet for unmet in facts.unmet if unmet.name not in TIED_TO_TORCH]
     named = [
         unmet
         for unmet in possible
@@ -42,7 +40,7 @@ def cure(unmet: Sequence[Unmet]) -> Require:
     """Where another package holds the dependency back, it is the dependant that has to give way."""
     lines = (
         f"{one.dependant.name}!={one.dependant.version}"
-        if one.held_by and one.dependant.name not in _PLANNED and one.dependant.release
+        if one.held_by and one.dependant.name not in TIED_TO_TORCH and one.dependant.release
         else one.name + one.specifier
         for one in unmet
     )
@@ -58,7 +56,7 @@ def others(facts: Facts, findings: Sequence[Finding]) -> Iterator[Finding]:
         if not moving & {unmet.name, unmet.dependant.name}
         and (unmet.dependant.name, unmet.name) not in _JUDGED_IN_THEIR_AREA
     ]
-    ours = [unmet for unmet in left if unmet.dependant.name in facts.stack and unmet.name not in _PLANNED]
+    ours = [unmet for unmet in left if unmet.dependant.name in facts.stack and unmet.name not in TIED_TO_TORCH]
     if ours:
         yield warning(
             "dependency-conflict", "packages", *map(_sentence, ours), fix=_advice(cure(ours)), remedy=cure(ours)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from rlsetup.components import (
     atari,
@@ -59,10 +59,6 @@ OVERRIDES = tuple(line for component in COMPONENTS.values() for line in componen
 def named(names: Iterable[str]) -> list[Component]:
     """A stored spec may name components that only a newer rlsetup knows."""
     return [COMPONENTS[name] for name in names if name in COMPONENTS]
-
-
-def found_among(installed: Container[str]) -> list[Component]:
-    return [component for component in COMPONENTS.values() if component.main_package in installed]
 
 
 def providers() -> dict[str, str]:

@@ -53,10 +53,6 @@ def check_space(demands: Iterable[tuple[Path, int]]) -> None:
             raise errors.disk_full(message.format(path=folder, needed=needed, free=free // 1_000_000))
 
 
-def same_drive(one: Path, other: Path) -> bool:
-    return nearest_existing(one).stat().st_dev == nearest_existing(other).stat().st_dev
-
-
 def check_path_length(files: Iterable[str]) -> None:
     longest = max(files, key=len, default="")
     if len(longest) > _LONGEST_PATH and not host.allows_long_paths():

@@ -14,13 +14,11 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
 from rlsetup.indexes import mirrors, urls
-from rlsetup.model.plan import TORCH_FAMILY, Plan
+from rlsetup.model.plan import TIED_TO_TORCH, TORCH_FAMILY, Plan
 from rlsetup.system import redaction, textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
-# Left open, these could resolve to releases that don't match each other or have no kernels for the GPU.
-_ALWAYS_PINNED = (*TORCH_FAMILY, "torchrl", "tensordict")
 # PyTorch's variant folders have nothing for a colleague's Mac.
 _MARKER = "sys_platform != 'darwin'"
 _SHAPES = {
@@ -139,7 +137,7 @@ def _require_stack(dependencies: Any, plan: Plan) -> None:
 def _limited(present: Requirement, pin: str | None, wanted: Requirement | None) -> Requirement:
     """The user's requirement with the plan's limits, keeping its extras and marker."""
     limited = Requirement(str(present))
-    if pin and (canonicalize_name(present.name) in _ALWAYS_PINNED or not present.specifier.contains(pin)):
+    if pin and (canonicalize_name(present.name) in TIED_TO_TORCH or not present.specifier.contains(pin)):
         limited.url, limited.specifier = None, SpecifierSet(f"=={pin}")
     elif wanted and not pin and not present.url:
         limited.specifier &= SpecifierSet(",".join(str(limit) for limit in wanted.specifier if limit.operator == "<"))

@@ -12,6 +12,8 @@ from rlsetup.model.spec import EnvironmentSpec, Profile
 from rlsetup.system.language import _
 
 TORCH_FAMILY = ("torch", "torchvision", "torchaudio")
+TIED_TO_TORCH = (*TORCH_FAMILY, "torchrl", "tensordict")
+"""Only the planner knows which of their builds fit the GPU and each other, so no solver may choose them."""
 
 
 @dataclass(frozen=True)

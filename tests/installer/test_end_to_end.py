@@ -48,10 +48,12 @@ def test_the_legacy_profile_in_a_conda_environment_on_windows(windows):
     assert (reply["verified"], reply["target"]["kind"], reply["plan"]["packages"]["gym"]) == (True, "conda", "0.26.2")
 
 
-def test_a_named_conda_environment_is_made_and_trains(linux):
+def test_a_named_conda_environment_is_made_and_trains_without_torchrl(linux):
     if "-cp311-" not in environments.cpu_torch(linux):
         cache.unavailable("needs a +cpu wheel for Python 3.11, which a new conda environment gets")
     micromamba = shutil.which("micromamba") or cache.unavailable("needs micromamba")
     conda = {"MAMBA_ROOT_PREFIX": linux.folder / "mamba", "MAMBA_EXE": micromamba, "CONDA_EXE": None}
-    reply = linux.rlsetup("install", "--yes", "--json", "--conda", "rl", env=conda, timeout=1800).succeeded().json
+    options = ["--yes", "--json", "--conda", "rl", "--without", "torchrl"]
+    reply = linux.rlsetup("install", *options, env=conda, timeout=1800).succeeded().json
+    assert len(reply["trainings"]) == 1 and "torchrl" not in reply["plan"]["packages"]
     assert (reply["verified"], reply["target"]["prefix"]) == (True, str(linux.folder / "mamba/envs/rl"))

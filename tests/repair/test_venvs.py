@@ -145,10 +145,10 @@ def test_a_moved_or_copied_venv_works_from_its_new_place(host, move):
     for name in ("by_pip", "by_uv"):
         assert host.run(scripts / (name + environment.python.suffix)).succeeded().out.strip() == ascii(root)
     if host.is_windows:
-        (new / "try.bat").write_text(
+        (host.folder / "try.bat").write_text(
             '@call .venv\\Scripts\\activate.bat\r\n@python -c "import by_pip.cli as c; c.main()"\r\n'
         )
-        assert host.run("cmd", "/c", "try.bat", cwd=new).out.strip() == ascii(root)
+        assert host.run("cmd", "/c", host.folder / "try.bat", cwd=new).out.strip() == ascii(root)
     else:
         said = host.run("bash", "-c", ". .venv/bin/activate && echo $MINE && by_pip", cwd=new).succeeded()
         assert said.out.splitlines() == ["1", ascii(root)]

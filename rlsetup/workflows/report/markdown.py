@@ -11,6 +11,7 @@ from pathlib import Path
 
 from rlsetup import __version__
 from rlsetup.components import registry
+from rlsetup.components.torchrl import compatibility
 from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment import packages
 from rlsetup.environment.interpreter import Target
@@ -22,18 +23,8 @@ from rlsetup.workflows.report import folders
 # Other packages are left out: a private project's name can say too much.
 _PACKAGES = (
     *registry.OWNERS,
-    *(
-        "torchrl-nightly",
-        "tensordict-nightly",
-        "triton",
-        "mujoco-py",
-        "pyopengl",
-        "mkl",
-        "ray",
-        "pyqt5",
-        "pip",
-        "setuptools",
-    ),
+    *compatibility.NIGHTLY.values(),
+    *("triton", "mujoco-py", "pyopengl", "mkl", "ray", "pyqt5", "pip", "setuptools"),
 )
 _VARIABLES = (
     *("CUDA_VISIBLE_DEVICES", "MUJOCO_GL", "PYOPENGL_PLATFORM", "KMP_DUPLICATE_LIB_OK", "PYTHONPATH", "PYTHONHOME"),

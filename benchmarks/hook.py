@@ -31,7 +31,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         venv.create(folder)
         target = interpreter.describe(location.named(folder))
-        settings = startup_hook.Settings().overriding("MUJOCO_GL", "glfw", current="egl").searching(target.scripts)
+        settings = startup_hook.Settings().overriding("MUJOCO_GL", "glfw", current="egl")
+        if target.os == "windows":
+            settings = settings.searching(target.scripts)
         content = startup_hook.render(settings.preloading(target.scripts / "opengl32.dll"), target.prefix)
         plain, hooked = [], []
         for _run in range(runs):

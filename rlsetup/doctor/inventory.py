@@ -7,7 +7,6 @@ from importlib import metadata
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from rlsetup.components import registry
@@ -30,7 +29,7 @@ def unmet(target: Target, machine: Machine) -> Iterator[Unmet]:
     installed = packages.installed(target)
     markers = {**platforms.marker_values(machine), "python_full_version": target.version, "extra": ""}
     declared = [
-        (Package(name, package.version, package.site), canonicalize_name(need.name), need)
+        (Package(name, package.version, package.site), needs.project(need), need)
         for name, package in installed.items()
         for need in needs.overridden(package.requirements(), registry.OVERRIDES)
         if _applies(need, markers)

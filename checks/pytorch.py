@@ -7,6 +7,8 @@ import math
 import os
 from typing import Any, Callable
 
+from .proof import expect
+
 
 def load(note: Callable[..., None]) -> None:
     import torch
@@ -38,6 +40,26 @@ def numpy_bridge(note: Callable[..., None]) -> None:
     # Products large enough to start threads on both sides, which is when two OpenMP runtimes meet.
     product = torch.from_numpy(numpy.ones((256, 256)) @ numpy.ones((256, 256)))
     (product @ product).numpy()
+
+
+def learn(note: Callable[..., None]) -> None:
+    """A policy learns which of two arms pays for each observation, on the device that scripts pick."""
+    import torch
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    torch.manual_seed(0)
+    policy = torch.nn.Sequential(torch.nn.Linear(4, 16), torch.nn.Tanh(), torch.nn.Linear(16, 2)).to(device)
+    optimiser = torch.optim.Adam(policy.parameters(), lr=0.03)
+    for _ in range(100):
+        observations = torch.randn(256, 4, device=device)
+        choice: Any = torch.distributions.Categorical(logits=policy(observations))
+        actions = choice.sample()
+        rewards = (actions == (observations[:, 0] > 0)).float()
+        optimiser.zero_grad()
+        (-choice.log_prob(actions) * (rewards - rewards.mean())).mean().backward()
+        optimiser.step()
+    note(device=device)
+    expect(float(rewards.mean()) > 0.9, f"the policy earns only {float(rewards.mean()):.2f} of 1")
 
 
 def _try_layers(device: str, note: Callable[..., None]) -> None:

@@ -15,6 +15,7 @@ import typer
 
 from rlsetup.cli import app
 from rlsetup.cli.help import reword
+from rlsetup.components import rules
 from rlsetup.known_issues import catalogue
 from rlsetup.system.language import CHINESE
 
@@ -23,7 +24,7 @@ _HEADER = {"Project-Id-Version": "rlsetup", "Language": "zh_CN", "Content-Type":
 
 def messages() -> list[str]:
     in_code = (message for path in sorted(CHINESE.parents[1].rglob("*.py")) for message in _marked_in(path))
-    return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues(), *_of_help()))))
+    return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues(), *rules.texts(), *_of_help()))))
 
 
 def _marked_in(path: Path) -> Iterator[str]:

@@ -16,7 +16,7 @@ PATH = Path(__file__).with_name("torch-builds.json")
 # What PyPI's untagged Linux wheel is, from each torch release on. Source: the wheels' own requirements.
 _PYPI_LINUX = {
     "x86_64": (
-        *(("1.12", "cu102"), ("1.13", "cu117"), ("2.1", "cu121"), ("2.5", "cu124")),
+        *(("1.7", "cu102"), ("1.13", "cu117"), ("2.1", "cu121"), ("2.5", "cu124")),
         *(("2.7", "cu126"), ("2.8", "cu128"), ("2.11", "cu130"), ("2.15", "cu132")),
     ),
     "arm64": (("2.11", "cu130"), ("2.15", "cu132")),

@@ -52,3 +52,11 @@ MachineFile = Annotated[
     Path | None,
     typer.Option("--machine", metavar="FILE", help="Plan for the computer in this file, from rlsetup doctor --json."),
 ]
+Project = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="PATH", help="Serve the code in this repository, folder, script or notebook."),
+]
+Requirements = Annotated[
+    list[Path] | None,
+    typer.Option("--requirements", "-r", metavar="FILE", help="Go by this list of requirements. May be repeated."),
+]

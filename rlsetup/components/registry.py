@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
+
+from packaging.requirements import Requirement
 
 from rlsetup.components import (
     atari,
@@ -24,6 +27,8 @@ from rlsetup.components.mujoco.component import MUJOCO_COMPONENT
 from rlsetup.components.mujoco.rendering import RENDERING_COMPONENT
 from rlsetup.components.torch.component import TORCH_COMPONENT
 from rlsetup.components.torchrl.component import TORCHRL_COMPONENT
+from rlsetup.environment import needs
+from rlsetup.model.spec import EnvironmentSpec
 
 _DEFAULT = (
     TORCH_COMPONENT,
@@ -53,7 +58,7 @@ MODULES = {module: package for package, owner in OWNERS.items() if (module := ow
 """The distribution of each import name."""
 PLANNED = tuple(package for package, owner in OWNERS.items() if owner.planned)
 PROBES = tuple(probe for component in COMPONENTS.values() for probe in component.probes)
-OVERRIDES = tuple(line for component in COMPONENTS.values() for line in component.overrides)
+_OVERRIDES = tuple(line for component in COMPONENTS.values() for line in component.overrides)
 
 
 def named(names: Iterable[str]) -> list[Component]:
@@ -61,5 +66,18 @@ def named(names: Iterable[str]) -> list[Component]:
     return [COMPONENTS[name] for name in names if name in COMPONENTS]
 
 
+@functools.cache
 def providers() -> dict[str, str]:
     return imports.PROVIDERS | MODULES
+
+
+@functools.cache
+def distributions() -> frozenset[str]:
+    """Every name that is known to mean the same package to conda, a README and a package index."""
+    return frozenset(
+        {*OWNERS, *(needs.project(Requirement(line)) for line in providers().values()), "pygame", "protobuf"}
+    )
+
+
+def overrides_for(spec: EnvironmentSpec | None) -> tuple[str, ...]:
+    return (*_OVERRIDES, *(spec.project.overrides if spec and spec.project else ()))

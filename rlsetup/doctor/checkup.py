@@ -10,21 +10,22 @@ from pathlib import Path
 
 from rlsetup.accelerators import machine_files
 from rlsetup.accelerators.detection import accelerator_of, detect
-from rlsetup.components import registry
+from rlsetup.components import project
 from rlsetup.components.mujoco import OFF_SCREEN, frames
 from rlsetup.components.torch import GPU, TORCH
 from rlsetup.doctor import binaries, experiments, inventory, python, stack, startup, static_facts
 from rlsetup.doctor.dlls import analysis
 from rlsetup.doctor.probe_runner import IDLE_TIMEOUT_SECONDS, ProbeRunner
-from rlsetup.environment import interpreter, needs, packages
+from rlsetup.environment import interpreter, needs, packages, stored_spec
 from rlsetup.environment.facts import Facts, StaticFacts
 from rlsetup.environment.interpreter import StartFailure, Target
 from rlsetup.environment.location import Location
 from rlsetup.known_issues.verdicts import skipped
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import InstallOptions, Plan
+from rlsetup.model.plan import InstalledVersions, InstallOptions, Plan
 from rlsetup.model.probes import Probe, ProbeResult
+from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system import background, process
 from rlsetup.system.errors import Problem
 
@@ -102,7 +103,7 @@ def gather(
     on_static_facts: Callable[[StaticFacts, Machine], None],
 ) -> Facts:
     """Side by side, so that the whole takes little longer than importing torch."""
-    with_torch, without_torch = _chains(packages.installed(target), thorough)
+    with_torch, without_torch = _chains(packages.installed(target), stored_spec.load(target.prefix), thorough)
     with _probe_runner(target, idle_timeout) as runner:
         learning = background.start(lambda: runner.run(with_torch))
         detection = background.start(lambda: machine or detect(target))
@@ -114,7 +115,7 @@ def gather(
         backends = experiments.other_backends(runner, results, static)
         results |= experiments.window(runner, results, static)
         mismatch, lost = binaries.extension_mismatch(static), tuple(analysis.lost_libraries(target))
-        unmet, ours = tuple(inventory.unmet(target, machine)), inventory.stack(static, machine)
+        unmet, ours = tuple(inventory.unmet(target, machine, static.spec)), inventory.stack(static, machine)
         results |= experiments.with_suspects_tested(runner, background.result(learning), static.variables)
         cards = experiments.other_cards(runner, results)
     analyses = mismatch | dict(binaries.analyse(static, results))
@@ -127,12 +128,16 @@ def fresh_plan(static: StaticFacts, machine: Machine) -> Plan | Problem:
     from rlsetup.planning import planner  # A healthy environment needn't wait for it.
 
     try:
+        if static.spec and static.spec.project:
+            return planner.plan(machine, situation=InstalledVersions(spec=static.spec))
         return planner.plan(machine, InstallOptions(dropping=() if static.package("torchrl") else ("torchrl",)))
     except Problem as obstacle:
         return obstacle
 
 
-def _chains(installed: Collection[str], thorough: Collection[str]) -> tuple[list[Probe], list[Probe]]:
+def _chains(
+    installed: Collection[str], spec: EnvironmentSpec | None, thorough: Collection[str]
+) -> tuple[list[Probe], list[Probe]]:
     """The probes for each of two processes, since importing torch takes most of the time and should happen once.
 
     Those that need the GPU come last: a failed kernel spoils the process for CUDA.
@@ -140,11 +145,14 @@ def _chains(installed: Collection[str], thorough: Collection[str]) -> tuple[list
     there = {*installed, *(rival for name in installed for rival in needs.rivals(name))}
     chosen = [
         probe
-        for component in registry.COMPONENTS.values()
+        for component in stack.components_for(spec)
         for probe in component.probes
         if (component.planned or probe.package in there) and (component.name in thorough or not probe.thorough)
     ]
-    with_torch = [probe for probe in chosen if TORCH in probe.with_needs()]
+    if spec and spec.project:
+        chosen += [probe for probe in project.PROBES if project.AREA in thorough or not probe.thorough]
+        chosen = [probe for probe in chosen if {*probe.with_needs()} <= {*chosen}]
+    with_torch = [probe for probe in chosen if TORCH in probe.with_needs() or probe in project.PROBES]
     others = [probe for probe in chosen if probe not in with_torch]
     return sorted(with_torch, key=lambda probe: GPU in probe.with_needs()), others
 

@@ -14,6 +14,7 @@ from rlsetup.environment import needs, packages, platforms
 from rlsetup.environment.facts import Package, StaticFacts, Unmet
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.machine import Machine
+from rlsetup.model.spec import EnvironmentSpec
 
 
 def stack(static: StaticFacts, machine: Machine) -> frozenset[str]:
@@ -24,14 +25,14 @@ def stack(static: StaticFacts, machine: Machine) -> frozenset[str]:
     return frozenset(name for name, _need in brought)
 
 
-def unmet(target: Target, machine: Machine) -> Iterator[Unmet]:
+def unmet(target: Target, machine: Machine, spec: EnvironmentSpec | None = None) -> Iterator[Unmet]:
     """What `pip check` would list."""
     installed = packages.installed(target)
     markers = {**platforms.marker_values(machine), "python_full_version": target.version, "extra": ""}
     declared = [
         (Package(name, package.version, package.site), needs.project(need), need)
         for name, package in installed.items()
-        for need in needs.overridden(package.requirements(), registry.OVERRIDES)
+        for need in needs.overridden(package.requirements(), registry.overrides_for(spec))
         if _applies(need, markers)
     ]
     for dependant, name, need in declared:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from packaging.requirements import Requirement
 
-from rlsetup.components import causes, dependencies, registry
+from rlsetup.components import causes, dependencies, project, registry
+from rlsetup.components.base import Component
 from rlsetup.components.mujoco.component import old_bindings
 from rlsetup.doctor import python
 from rlsetup.environment import needs
@@ -14,8 +15,9 @@ from rlsetup.environment.facts import Facts, StaticFacts
 from rlsetup.known_issues.verdicts import as_warning, failure, optional, skipped
 from rlsetup.model.findings import Finding
 from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.project import ProjectSpec
 from rlsetup.model.remedies import Replan, Require
-from rlsetup.model.spec import DEFAULT_COMPONENTS, ESSENTIAL_COMPONENTS
+from rlsetup.model.spec import DEFAULT_COMPONENTS, ESSENTIAL_COMPONENTS, EnvironmentSpec
 from rlsetup.system.language import _
 
 # One such fault of the computer's breaks every package that it touches.
@@ -26,12 +28,29 @@ def judge(facts: Facts) -> list[Finding]:
     if python.unsupported(facts.static):
         return without_python()
     findings = [*_of_components(facts), *old_bindings(facts.static), *_gone(facts.static)]
+    if facts.static.spec and facts.static.spec.project:
+        findings += _of_the_project(facts, facts.static.spec.project, findings)
     if facts.static.interrupted:
         reason = _("needs the interrupted change to be put right first")
         return [_consequence(finding, reason) if finding.status == "fail" else finding for finding in findings]
     distinct = _with_lost_libraries(facts, list(_one_for_each_cause(findings)))
-    order = list(registry.COMPONENTS)
+    order = [*registry.COMPONENTS, project.AREA]
     return sorted([*distinct, *dependencies.others(facts, distinct)], key=lambda finding: order.index(finding.area))
+
+
+def components_for(spec: EnvironmentSpec | None) -> list[Component]:
+    """A project's libraries may be years older than their components' probes. Its own probes test those."""
+    return [one for one in registry.COMPONENTS.values() if not (spec and spec.project) or one.name in spec.components]
+
+
+def _of_the_project(facts: Facts, spec: ProjectSpec, earlier: list[Finding]) -> list[Finding]:
+    cause = next((finding for finding in earlier if finding.status == "fail"), None)
+    reason = _("has the same cause as above ({id})").format(id=cause.id) if cause else ""
+    findings = project.judge(facts, spec)
+    return [
+        _consequence(one, reason) if cause and one.is_problem and one.id != "project-unsupported" else one
+        for one in findings
+    ]
 
 
 def without_python() -> list[Finding]:
@@ -42,9 +61,9 @@ def _of_components(facts: Facts) -> Iterator[Finding]:
     """A default component always has a line, and an add-on where it is wanted or found."""
     static = facts.static
     wanted = static.spec.components if static.spec else ESSENTIAL_COMPONENTS
-    found = [one for one in registry.COMPONENTS.values() if one.name in wanted or _is_there(static, one.main_package)]
+    found = [one for one in components_for(static.spec) if one.name in wanted or _is_there(static, one.main_package)]
     missing = [line for one in found if one.planned for line in _absent(static, one.requirements)]
-    for component in registry.COMPONENTS.values():
+    for component in components_for(static.spec):
         area = component.name
         absent = _absent(static, component.requirements) if component.planned or area in wanted else []
         if component not in found and component.planned:

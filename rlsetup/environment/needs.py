@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
@@ -79,4 +81,10 @@ def allows(requirement: Requirement, version: str | None) -> bool:
 def overridden(declared: Iterable[Requirement], overrides: Iterable[str]) -> list[Requirement]:
     """As uv applies overrides: each takes the place of any requirement of its name."""
     by_name = {project(override): override for override in map(Requirement, overrides)}
-    return [by_name.get(project(need), need) for need in declared]
+    return [_where(need.marker, by_name[project(need)]) if project(need) in by_name else need for need in declared]
+
+
+def _where(marker: Marker | None, override: Requirement) -> Requirement:
+    narrowed = copy.copy(override)
+    narrowed.marker = marker & override.marker if marker and override.marker else marker or override.marker
+    return narrowed

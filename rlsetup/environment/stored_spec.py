@@ -14,7 +14,7 @@ from rlsetup.system import state
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-FORMAT_VERSION = 1
+_FORMAT_VERSIONS = (1, 2)
 LOCK_FILENAME = "pylock.toml"
 
 
@@ -23,13 +23,13 @@ def path_in(prefix: Path) -> Path:
 
 
 def render(spec: EnvironmentSpec) -> bytes:
-    return json.dumps({"version": FORMAT_VERSION, **spec.to_table()}, indent=1).encode()
+    return json.dumps({"version": spec.format_version, **spec.to_table()}, indent=1).encode()
 
 
 def load(prefix: Path) -> EnvironmentSpec | None:
     """None if rlsetup has never installed here."""
     record = state.load(path_in(prefix))
-    if record.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+    if record.get("version", 1) not in _FORMAT_VERSIONS:
         message = _("A newer rlsetup changed this environment, and this one can't read its record.")
         raise Problem(message, _("Upgrade rlsetup."), id="newer-format")
     with contextlib.suppress(KeyError, TypeError, ValueError):

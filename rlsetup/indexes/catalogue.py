@@ -36,6 +36,7 @@ class Catalogue:
         self._sources = sources
         self._pages: dict[str, Future[list[Link]]] = {}
         self._failures: dict[str, Problem] = {}
+        self._fitting: dict[tuple[object, ...], list[Wheel]] = {}
         self._sound: set[str] = set()
         self._torch_index_answered = False
         self._lock = threading.Lock()
@@ -79,6 +80,35 @@ class Catalogue:
             yield from filter(None, [self.torch_folder(variant)])
         yield from (index for index in indexes if index not in early)
 
+    def lists(self, project: str) -> bool:
+        return any(self._lists(index, project) for index in self.indexes_for(project))
+
+    def unbuilt(self, project: str, machine: Machine) -> list[Wheel]:
+        """The source archives of releases without a wheel. None, if any wheel shows that the project is compiled."""
+        if (project, machine) not in self._fitting:
+            pages = (background.result(self._begin(index, project)) for index in self.indexes_for(project))
+            links = [link for page in pages for link in page if canonicalize_name(link.filename).startswith(project)]
+            is_compiled = any(
+                link.filename.endswith(".whl") and not link.filename.endswith("-any.whl") for link in links
+            )
+            sources = (
+                link
+                for link in links
+                if link.filename.endswith((".tar.gz", ".zip")) and not (is_compiled or link.yanked)
+            )
+            found = (link.wheel() for link in sources if platforms.supports(link.requires_python, machine))
+            built = {
+                wheel.version
+                for _index, wheel in self.copies(project, machine, None)
+                if wheel.filename.endswith(".whl")
+            }
+            self._fitting[project, machine] = list(
+                {
+                    file.version: file for file in found if file and file.name == project and file.version not in built
+                }.values()
+            )
+        return self._fitting[project, machine]
+
     def _lists(self, index: Index, project: str) -> bool:
         """Any file counts, whether or not it fits."""
         names = (link.filename for link in background.result(self._begin(index, project)))
@@ -86,6 +116,11 @@ class Catalogue:
 
     def files(self, index: Index, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
         """The project's files there that the machine can install, the best fit first."""
+        if (key := (index, project, machine, yanked)) not in self._fitting:
+            self._fitting[key] = self._files(index, project, machine, yanked)
+        return self._fitting[key]
+
+    def _files(self, index: Index, project: str, machine: Machine, yanked: bool) -> list[Wheel]:
         links = background.result(self._begin(index, project))
         ranked = ((_rank(link.filename, project, machine), link) for link in links if yanked or not link.yanked)
         fitting = [(rank, link) for rank, link in ranked if rank is not None]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,10 +12,9 @@ from urllib.parse import quote, urljoin
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
-from rlsetup.environment import platforms
-from rlsetup.indexes import urls, web
+from rlsetup.environment import needs, platforms
+from rlsetup.indexes import pip_format, urls, web
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.pages import Link
 from rlsetup.indexes.settings import Sources
@@ -24,15 +22,6 @@ from rlsetup.model.machine import Machine
 from rlsetup.system import redaction, textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
-
-_COMMENT = re.compile(r"(^|\s)#.*")
-_VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
-_INCLUDE = re.compile(r"(?:-[cr]|--constraint|--requirement)[\s=]*(.+)")
-_SOURCE = re.compile(r"(?:-[if]|--index-url|--extra-index-url|--find-links)[\s=]*(.+)")
-# These leave open which release is meant, and where it comes from.
-_NO_LIMIT = re.compile(r"--(?:pre|prefer-binary|only-binary|no-binary|require-hashes|trusted-host|use-feature)\b.*|")
-_OPTIONS = re.compile(r"\s--[a-z].*")
-_HASH = re.compile(r"--hash[\s=]+sha256:(\w+)")
 
 
 @dataclass
@@ -75,10 +64,10 @@ def load(sources: Sources, machine: Machine) -> dict[str, Constraint]:
     for line, where in lines:
         requirement = _requirement(line, where)
         if platforms.applies(requirement.marker, machine):
-            name = canonicalize_name(requirement.name)
+            name = needs.project(requirement)
             constraint = found.setdefault(name, Constraint(name))
             constraint.specifier &= requirement.specifier
-            constraint.hashes |= {digest.lower() for digest in _HASH.findall(line)}
+            constraint.hashes |= pip_format.hashes(line)
             if requirement.url and constraint.url not in (None, requirement.url):
                 raise BadInput(_("Your constraints give two addresses for {name}.").format(name=name))
             constraint.url = requirement.url or constraint.url
@@ -93,23 +82,21 @@ def _lines(url: str, sources: Sources, seen: set[str]) -> Iterator[tuple[str, st
         return
     seen.add(url)
     where = str(urls.local_path(url)) if urls.is_local(url) else redaction.without_credentials(url)
-    lines = (_COMMENT.sub("", line) for line in _text(url, sources).splitlines())
-    for written in "\n".join(lines).replace("\\\n", " ").splitlines():
-        line = _VARIABLE.sub(lambda match: os.environ.get(match[1], match[0]), written).strip()
-        if included := _INCLUDE.fullmatch(line):
-            yield from _lines(_beside(url, included[1], sources), sources, seen)
-        elif source := _SOURCE.fullmatch(line):
-            if _beside(url, source[1], sources).rstrip("/") not in (index.url.rstrip("/") for index in sources.indexes):
+    for line in pip_format.lines(_text(url, sources), expand=True):
+        if included := pip_format.INCLUDE.fullmatch(line):
+            yield from _lines(_beside(url, included[2], sources), sources, seen)
+        elif source := pip_format.SOURCE.fullmatch(line):
+            if _beside(url, source[2], sources).rstrip("/") not in (index.url.rstrip("/") for index in sources.indexes):
                 message = _("The constraints file {path} names a source that your settings lack: {line}")
                 hint = _("Give it to pip or uv as a setting too, or remove the line.")
                 raise BadInput(message.format(path=where, line=_shown(line)), hint)
-        elif not _NO_LIMIT.fullmatch(line):
+        elif not pip_format.NO_LIMIT.fullmatch(line):
             yield line, where
 
 
 def _requirement(line: str, where: str) -> Requirement:
     with contextlib.suppress(InvalidRequirement):
-        requirement = Requirement(_OPTIONS.sub("", line))
+        requirement = Requirement(pip_format.OPTIONS.sub("", line))
         # A file's name alone would pass for a project's.
         if not requirement.name.endswith((".whl", ".tar.gz", ".zip")):
             if requirement.url and not re.match(r"[\w+]{2,}:", requirement.url):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import hashlib
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from rlsetup.indexes import records, urls, uv, web
+from rlsetup.indexes import archives, pages, records, urls, vcs, web
 from rlsetup.indexes.model import Fetched, Progress, Wheel
 from rlsetup.indexes.records import Damaged
 from rlsetup.indexes.settings import Sources
@@ -25,7 +24,6 @@ from rlsetup.system.language import _
 Report = Callable[[Progress], None]
 
 _PARALLEL_FILES = 6
-_BUILD_SECONDS = 900
 
 
 def fetch(wheels: Sequence[Wheel], sources: Sources, on_progress: Report | None = None) -> tuple[Fetched, ...]:
@@ -40,7 +38,7 @@ def fetch(wheels: Sequence[Wheel], sources: Sources, on_progress: Report | None 
             on_progress(progress)
 
     def fetch_one(wheel: Wheel) -> Fetched:
-        fetched = _in_place(wheel, report) if urls.is_local(wheel.url) else _downloaded(wheel, sources, report, stop)
+        fetched = archive(wheel, sources, report, stop)
         if not wheel.filename.endswith(".whl"):
             fetched = _built(fetched, sources)
         report(Progress(wheel, "done", fetched.wheel.size or 0, fetched.wheel.size))
@@ -58,6 +56,17 @@ def fetch(wheels: Sequence[Wheel], sources: Sources, on_progress: Report | None 
     return tuple(results[wheel] for wheel in wheels)
 
 
+def archive(
+    wheel: Wheel, sources: Sources, report: Report = lambda progress: None, stop: threading.Event | None = None
+) -> Fetched:
+    """The file as its source has it, unbuilt."""
+    if wheel.url.startswith("git+"):
+        return _checked(wheel, vcs.checkout(wheel.url, sources))
+    if urls.is_local(wheel.url):
+        return _in_place(wheel, report)
+    return _downloaded(wheel, sources, report, stop or threading.Event())
+
+
 def cache_folder(sources: Sources) -> Path:
     """Downloads are kept inside uv's cache, so that its setting moves them and `uv cache clean` removes them."""
     return sources.cache / "rlsetup-v1"
@@ -65,7 +74,7 @@ def cache_folder(sources: Sources) -> Path:
 
 def size_of(wheel: Wheel, sources: Sources) -> int | None:
     """The file's size, asking its server if the index didn't tell."""
-    if wheel.size is not None:
+    if wheel.size is not None or wheel.is_direct:
         return wheel.size
     if urls.is_local(wheel.url):
         return _size_on_disk(urls.local_path(wheel.url)) or None
@@ -149,22 +158,25 @@ def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
 
 
 def _built(archive: Fetched, sources: Sources) -> Fetched:
-    """The wheel is pure Python, so rlsetup's own interpreter can build it for any other."""
     folder = cache_folder(sources) / f"built-{(archive.wheel.sha256 or '')[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         for path in folder.glob("*.whl"):
             with contextlib.suppress(Damaged):
                 records.check(path)
-                return Fetched(archive.wheel, path)
+                return _as_built(archive, path)
         with tempfile.TemporaryDirectory(dir=folder) as draft:
-            arguments = ["build", "--wheel", str(archive.path), "--out-dir", draft, "--python", sys.executable]
-            variables = uv.resolving(sources, signed_links=redaction.may_hold_secret(archive.wheel.url))
-            outcome = uv.run(arguments, sources, deadline=_BUILD_SECONDS, env=variables)
-            if not outcome.ok:
-                raise uv.problem(outcome, sources)
-            [path] = Path(draft).glob("*.whl")
-            return Fetched(archive.wheel, path.replace(folder / path.name))
+            path = archives.build(archive, Path(draft), sources)
+            return _as_built(archive, path.replace(folder / path.name))
+
+
+def _as_built(archive: Fetched, path: Path) -> Fetched:
+    """Only the build tells for sure what a repository calls itself."""
+    name, version = pages.identify(path.name)
+    return Fetched(
+        dataclasses.replace(archive.wheel, name=name, version=version) if archive.wheel.is_direct else archive.wheel,
+        path,
+    )
 
 
 def _cached(wheel: Wheel, sources: Sources) -> Path:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from packaging.requirements import Requirement
+
 
 @dataclass(frozen=True)
 class Wheel:
@@ -19,6 +21,17 @@ class Wheel:
     size: int | None = None
     allowed_hashes: frozenset[str] = frozenset()
     """The SHA-256s that the user's constraints accept; empty if they name none."""
+    is_direct: bool = False
+    """A source archive or a `git+` address that a requirement names itself. Its file name tells no version."""
+
+
+@dataclass(frozen=True)
+class Release:
+    """One that uv isn't to look at itself, since it has no wheel or is on no index."""
+
+    file: Wheel
+    requires: tuple[Requirement, ...] = ()
+    is_compiled: bool = False
 
 
 @dataclass(frozen=True)

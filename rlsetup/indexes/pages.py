@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import os
 import re
@@ -46,7 +47,7 @@ class Link:
     requires_python: str | None = None
     yanked: bool = False
 
-    @property
+    @functools.cached_property
     def filename(self) -> str:
         return unquote(self.href.partition("#")[0].partition("?")[0].rpartition("/")[2])
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import re
 import sys
 import tempfile
@@ -21,11 +22,11 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from rlsetup.environment import platforms
+from rlsetup.environment import needs, platforms
 from rlsetup.environment.packages import Distribution
 from rlsetup.indexes import catalogue, constraints, download, uv, web
 from rlsetup.indexes.catalogue import SOURCE_ONLY
-from rlsetup.indexes.model import Index, Wheel
+from rlsetup.indexes.model import Index, Release, Wheel
 from rlsetup.indexes.settings import BEST_MATCH, FIRST_INDEX, FIRST_MATCH, Sources
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY
@@ -37,6 +38,8 @@ from rlsetup.system.language import _
 _DEADLINE_SECONDS = 3600
 _FIRST_DEADLINE_SECONDS = 10
 _PIN = re.compile(r"^([\w.-]+)===?(\S+)", re.MULTILINE)
+_PROJECT_PAGE = re.compile(r"/([a-z0-9-]+)/$", re.MULTILINE)
+_UNUSABLE = re.compile(r"([a-z][a-z0-9-]+)(?:[<>=]\S+)? (?:has no usable wheels|was not found)")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,8 +52,14 @@ class Resolver:
     prefer: Mapping[str, str] = dataclasses.field(default_factory=dict)
     provided: Sequence[Distribution] = ()
     overrides: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    """Constraints, beside the user's own."""
+    offered: Sequence[Release] | None = None
+    """Given these, uv looks at no source archive itself."""
+    visited: set[str] = dataclasses.field(default_factory=set)
+    """The projects that uv has looked at, whether or not it took them."""
 
-    @property
+    @functools.cached_property
     def present(self) -> dict[str, Distribution]:
         return {package.name: package for package in self.provided if _is_version(package.version)}
 
@@ -58,16 +67,20 @@ class Resolver:
         """Where there is a choice, the earlier requirements get their newest releases."""
         wanted = [_exact(Requirement(line)) for line in requirements]
         with tempfile.TemporaryDirectory(prefix="rlsetup-", ignore_cleanup_errors=True) as folder:
-            setting = (self.machine, self.sources, self.variant, self.prefer, self.present, self.overrides)
-            return _UvResolution(Path(folder), wanted, *setting).run()
+            return _UvResolution(Path(folder), wanted, self).run()
 
     def wheels(self, requirements: Iterable[str]) -> tuple[Wheel, ...]:
         """Every file that the requirements need on the machine."""
-        present = self.present
-        needed = [pin for pin in self.versions(requirements).items() if not _is_present(*pin, present)]
-        return tuple(
-            background.each(lambda pin: locate(*pin, self.machine, self.sources, self.variant), needed, web.CONNECTIONS)
-        )
+        return self.files(self.versions(requirements))
+
+    def files(self, versions: Mapping[str, str]) -> tuple[Wheel, ...]:
+        offered = {(release.file.name, release.file.version): release.file for release in self.offered or ()}
+
+        def file_of(pin: tuple[str, str]) -> Wheel:
+            return offered.get(pin) or locate(*pin, self.machine, self.sources, self.variant)
+
+        needed = [pin for pin in versions.items() if not _is_present(*pin, self.present)]
+        return tuple(background.each(file_of, needed, web.CONNECTIONS))
 
 
 def locate(name: str, version: str, machine: Machine, sources: Sources, variant: str | None) -> Wheel:
@@ -87,12 +100,15 @@ class _UvResolution:
 
     folder: Path
     wanted: Sequence[Requirement]
-    machine: Machine
-    sources: Sources
-    variant: str | None
-    prefer: Mapping[str, str]
-    present: Mapping[str, Distribution]
-    overrides: Sequence[str]
+    asked: Resolver
+
+    @property
+    def machine(self) -> Machine:
+        return self.asked.machine
+
+    @property
+    def sources(self) -> Sources:
+        return self.asked.sources
 
     def run(self) -> dict[str, str]:
         listed = catalogue.of(self.sources)
@@ -108,7 +124,7 @@ class _UvResolution:
         for name, constraint in constraints.load(self.sources, self.machine).items():
             if constraint.url and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", unsolved.hint):
                 constraint.only_file(self.machine)  # The better error, if it is one that uv couldn't be given.
-        if torch_folder := listed.torch_folder(self.variant):
+        if torch_folder := listed.torch_folder(self.asked.variant):
             with contextlib.suppress(Problem):
                 return self._ask_torch_folder_too(torch_folder, ordinary, tied)
         elif self._wants_tagged_torch() and (failure := listed.torch_index_failure()):
@@ -128,7 +144,7 @@ class _UvResolution:
     def _try_sources(self) -> None:
         """Find out which sources are down. uv stops at one of those, even if the others suffice."""
         listed = catalogue.of(self.sources)
-        for project in [canonicalize_name(requirement.name) for requirement in self.wanted][:1]:
+        for project in [needs.project(requirement) for requirement in self.wanted][:1]:
             listed.prefetch([project])
             for index in listed.indexes_for(project):
                 listed.files(index, project, self.machine)
@@ -141,18 +157,20 @@ class _UvResolution:
     def _tied_to_torch_folder(self) -> dict[str, Index]:
         listed, tied = catalogue.of(self.sources), {}
         for requirement in self.wanted:
-            name, version = canonicalize_name(requirement.name), _pinned(requirement)
-            if name in TORCH_FAMILY and version and not _is_present(name, version, self.present):
-                found = listed.find(name, version, self.machine, self.variant)
+            name, version = needs.project(requirement), _pinned(requirement)
+            if name in TORCH_FAMILY and version and not _is_present(name, version, self.asked.present):
+                found = listed.find(name, version, self.machine, self.asked.variant)
                 if found and found[0].explicit:
-                    tied[str(name)] = found[0]
+                    tied[name] = found[0]
         return tied
 
     def _stub_wheels(self) -> Index:
         folder = self.folder / "present"
         folder.mkdir()
-        for package in self.present.values():
-            _write_stub_wheel(folder, package, self.machine)
+        for release in self.asked.offered or ():
+            _write_stub_wheel(folder, release.file, release.requires, self.machine)
+        for package in self.asked.present.values():
+            _write_stub_wheel(folder, package, package.requirements(), self.machine)
         return Index(folder.as_uri(), flat=True)
 
     def _ask(self, indexes: Sequence[Index], tied: Mapping[str, Index], strategy: str) -> dict[str, str]:
@@ -166,19 +184,24 @@ class _UvResolution:
         # No release meets this, so that none of the same name stands in for a file that doesn't fit.
         lines += [f"{name}<0" for name, limit in limits.items() if limit.url and limit not in direct.values()]
         lines += [f"{name}{limit.specifier}" for name, limit in limits.items() if limit.specifier]
+        lines += self.asked.limits
         # uv keeps the versions that its output file already holds, where it can.
-        preferences = [f"{name}=={version}" for name, version in self.prefer.items() if _is_version(version)]
+        preferences = [f"{name}=={version}" for name, version in self.asked.prefer.items() if _is_version(version)]
         arguments: list[str | Path] = [
             *("pip", "compile", self._write("pyproject.toml", self._project(sources, tied))),
             *("--output-file", self._write("pins.txt", "\n".join(preferences)), "--no-header", "--no-annotate"),
             *("--python", sys.executable, "--python-version", self.machine.python, "--no-python-downloads"),
             *("--python-platform", platforms.uv_platform(self.machine)),
-            *("--only-binary", ":all:", *(f"--no-binary={name}" for name in self._to_build())),
+            *(
+                "--only-binary",
+                ":all:",
+                *(f"--no-binary={name}" for name in self._to_build() if self.asked.offered is None),
+            ),
             # As a URL, because uv splits this option's value at spaces.
             *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
             *(
-                ["--overrides", self._write("overrides.txt", "\n".join(self.overrides)).as_uri()]
-                if self.overrides
+                ["--overrides", self._write("overrides.txt", "\n".join(self.asked.overrides)).as_uri()]
+                if self.asked.overrides
                 else []
             ),
         ]
@@ -198,6 +221,7 @@ class _UvResolution:
         deadline = max(2 * sources.stall_seconds, _FIRST_DEADLINE_SECONDS)
         while True:
             outcome, asked = uv.run_logged(arguments, sources, deadline=min(deadline, _DEADLINE_SECONDS), env=variables)
+            self.asked.visited.update(_PROJECT_PAGE.findall("\n".join(asked)), _UNUSABLE.findall(outcome.stderr))
             if outcome.ok:
                 return outcome.stdout
             problem = uv.problem(outcome, sources)
@@ -223,11 +247,11 @@ class _UvResolution:
         """The source-only projects, unless a wheel of them is installed or at hand, as in a bundle."""
         listed, names = catalogue.of(self.sources), []
         for requirement in self.wanted:
-            if (name := canonicalize_name(requirement.name)) in SOURCE_ONLY:
+            if (name := needs.project(requirement)) in SOURCE_ONLY:
                 files = [file for index in listed.reachable() for file in listed.files(index, name, self.machine)]
                 built = [file.version for file in files if file.filename.endswith(".whl")]
-                built += [self.present[name].version] if name in self.present else []
-                names += [] if any(requirement.specifier.filter(built)) else [str(name)]
+                built += [self.asked.present[name].version] if name in self.asked.present else []
+                names += [] if any(requirement.specifier.filter(built)) else [name]
         return names
 
     def _write(self, name: str, text: str) -> Path:
@@ -235,19 +259,20 @@ class _UvResolution:
         return self.folder / name
 
 
-def _write_stub_wheel(folder: Path, package: Distribution, machine: Machine) -> None:
-    """A wheel with nothing but the installed package's metadata, tagged to win over any real one of its version."""
+def _write_stub_wheel(
+    folder: Path, package: Distribution | Wheel, requires: Iterable[Requirement], machine: Machine
+) -> None:
+    """A wheel with nothing but a package's metadata, tagged to win over any real one of its version."""
     stem = f"{package.name.replace('-', '_')}-{Version(package.version)}"
-    needs = [need for need in package.requirements() if not need.url]
     lines = ["Metadata-Version: 2.1", f"Name: {package.name}", f"Version: {package.version}"]
-    lines += [f"Requires-Dist: {need}" for need in needs]
+    lines += [f"Requires-Dist: {need}" for need in requires if not need.url]
     with zipfile.ZipFile(folder / f"{stem}-{next(iter(platforms.ranks(machine)))}.whl", "w") as wheel:
         wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(lines) + "\n")
 
 
 def _exact(requirement: Requirement) -> Requirement:
     """`torch==2.9.1` would also match `2.9.1+cpu`, and prefer it to the CUDA build that was planned."""
-    if canonicalize_name(requirement.name) in TORCH_FAMILY and (version := _pinned(requirement)):
+    if needs.project(requirement) in TORCH_FAMILY and (version := _pinned(requirement)):
         requirement.specifier = SpecifierSet(f"==={version}")
     return requirement
 

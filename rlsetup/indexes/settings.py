@@ -7,10 +7,11 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rlsetup.environment import stored_spec
 from rlsetup.indexes import mirrors, pip_config, urls, uv, uv_config
 from rlsetup.indexes.mirrors import Mirror
 from rlsetup.indexes.model import Index
@@ -54,14 +55,22 @@ class Sources:
 
 
 def load(
-    *, mirror: str | None = None, torch_index: str | None = None, offline: bool = False, prefix: Path | None = None
+    *,
+    mirror: str | None = None,
+    torch_index: str | None = None,
+    offline: bool = False,
+    prefix: Path | None = None,
+    of_project: Iterable[tuple[str, str]] | None = None,
 ) -> Sources:
-    """Each setting is pip's, for the environment at `prefix`, or uv's where pip has none."""
+    """Each setting is pip's, for the environment at `prefix`, or uv's where pip has none. A project's come on top."""
     chosen = mirrors.named(mirror) if mirror else None
     of_uv, of_pip = uv_config.read(), pip_config.read(prefix)
     options = of_uv | of_pip
     if chosen:
         options |= {"index-url": chosen.index, "no-index": "", "python-install-mirror": chosen.pythons}
+    for option, value in _stored_in(prefix) if of_project is None else of_project:
+        adds = option in ("extra-index-url", "find-links")
+        options[option] = f"{options.get(option, '')} {value.replace(' ', '%20')}" if adds else value
     offline = offline or uv_config.is_on(options.get("offline"))
     logins: list[Login] = []
 
@@ -102,6 +111,13 @@ def load(
         link_mode=options.get("link-mode"),
         python_mirror=options.get("python-install-mirror"),
     )
+
+
+def _stored_in(prefix: Path | None) -> Iterable[tuple[str, str]]:
+    """A repair must find a project's packages where the install did."""
+    spec = stored_spec.load(prefix) if prefix else None
+    named = spec.project.indexes if spec and spec.project else ()
+    return (entry for entry in named if entry[0] in ("index-url", "extra-index-url", "find-links"))
 
 
 def _indexes(options: Mapping[str, str], offline: bool) -> tuple[str, list[Index]]:

@@ -62,7 +62,11 @@ def record(transaction: Transaction, fetched: Sequence[Fetched], change: Change)
     """Leave in the environment what later runs go by: the spec and the lock."""
     prefix, lock = transaction.target.prefix, lock_path(transaction.target)
     # A repair of an environment that rlsetup didn't make asks for no components, and so has nothing to record.
-    plan = transaction.plan if transaction.plan and transaction.plan.wanted.components else None
+    plan = (
+        transaction.plan
+        if transaction.plan and (transaction.plan.wanted.components or transaction.plan.wanted.project)
+        else None
+    )
     respecified = plan is not None and plan.spec != stored_spec.load(prefix)
     if plan and respecified:
         change.write(stored_spec.path_in(prefix), stored_spec.render(plan.spec))

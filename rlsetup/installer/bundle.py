@@ -20,9 +20,12 @@ from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
 from rlsetup.indexes.transfer import sha256_of
 from rlsetup.installer import own_wheel, preflight, pylock_file, solver
+from rlsetup.installer.installed import InstalledPackages
+from rlsetup.installer.reconcile import Reconciler
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import InstallOptions, Plan
 from rlsetup.model.spec import PYTHONS
+from rlsetup.projects.reading import Project
 from rlsetup.system import state
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -56,8 +59,11 @@ def check_folder(folder: Path) -> bool:
     return (folder / stored_spec.LOCK_FILENAME).exists()
 
 
-def choose(machine: Machine, sources: Sources, options: InstallOptions) -> Contents:
-    solution = solver.for_an_empty_environment(machine, sources, options)
+def choose(machine: Machine, sources: Sources, options: InstallOptions, project: Project | None = None) -> Contents:
+    if project:
+        machine, solution = Reconciler(project, options, sources).for_another(machine)
+    else:
+        solution = solver.solve(InstalledPackages(machine), sources, solver.ChangeRequest(options))
     plan, stack = solution.plan, solution.wheels
     assert plan is not None
     # What the stack has too is shared where it can be; for the rest, the versions that work here.

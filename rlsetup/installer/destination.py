@@ -44,7 +44,9 @@ class Destination:
     creator: EnvCreator | None = None
 
 
-def find_place(env: Path | None, python: str | None, conda_name: str | None) -> EnvLocation:
+def find_place(
+    env: Path | None, python: str | None, conda_name: str | None, project: Path | None = None
+) -> EnvLocation:
     if conda_name is not None:
         if env or python:
             raise BadInput(_("--conda names the environment, so it can't be used with --env or --python."))
@@ -53,6 +55,8 @@ def find_place(env: Path | None, python: str | None, conda_name: str | None) -> 
     named = None if python is None else location.named(python)
     if env:
         return _in_folder(paths.typed(env), base=named)
+    if project and not named:
+        return _in_folder(project / ".venv")
     active = location.active()
     # conda's base is active in every Anaconda prompt, so that alone doesn't mean it is wanted.
     if chosen := named or (active if active and not active.is_conda_base else None):
@@ -71,7 +75,7 @@ def select_python(place: EnvLocation, machine: Machine, suitable_series: Callabl
     if place.conda:
         target = _imagined(place.root, wanted[0], machine)
         return Destination(replace(target, kind="conda"), CondaCreator(place.conda, wanted[0]))
-    if base := _installed_python(wanted):
+    if base := installed_python(wanted):
         return _venv_of(base, place.root)
     return Destination(_imagined(place.root, wanted[0], machine), VenvCreator(None, wanted[0]))
 
@@ -128,7 +132,7 @@ def _check_vacant(place: EnvLocation) -> None:
     preflight.check_writable(root)
 
 
-def _installed_python(wanted: Sequence[str]) -> Target | None:
+def installed_python(wanted: Sequence[str]) -> Target | None:
     """The Python that runs rlsetup if it suits, since that is the one that the user reached for."""
     own = describe(Location(Path(getattr(sys, "_base_executable", sys.executable))))
     return pythons.choose([own], wanted) or pythons.choose(pythons.find(), wanted)

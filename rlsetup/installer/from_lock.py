@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rlsetup.accelerators import detection, torch_builds
+from rlsetup.components import bridges
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.resolver import Resolver
@@ -23,13 +24,28 @@ from rlsetup.system.language import _
 def prepare(target: Target, machine: Machine, sources: Sources, lock: Lock) -> Transaction:
     present, plan = InstalledPackages.read(target, machine), _fitted(lock.plan(machine), machine)
     outdated = present.of_another_variant(plan)
-    there = {(name, package.version) for name, package in present.installed.items() if name not in outdated}
     locked = lock.wheels(machine, sources)
+    plan = _bridged_for(
+        target, plan, next((wheel.version for wheel in locked if wheel.name == "mujoco"), None), machine
+    )
+    there = {(name, package.version) for name, package in present.installed.items() if name not in outdated}
     wheels = [wheel for wheel in locked if (wheel.name, wheel.version) not in there]
     if not (present.installed or lock.is_bundle or any(wheel.name == "pip" for wheel in locked)):
         wheels += _pip_if_offered(machine, sources)
     unwanted = {*outdated, *planner.conflicts({wheel.name: wheel.version for wheel in locked}, present.installed)}
-    return Transaction.of(target, present, sources, Solution(plan, tuple(wheels), frozenset(unwanted))).with_edits()
+    transaction = Transaction.of(target, present, sources, Solution(plan, tuple(wheels), frozenset(unwanted)))
+    return transaction.with_generated(present, present.spec).with_edits()
+
+
+def _bridged_for(target: Target, plan: Plan, mujoco: str | None, machine: Machine) -> Plan:
+    """A lock may come from a folder with a plainer name."""
+    project = plan.wanted.project
+    if not project:
+        return plan
+    names = tuple(dict.fromkeys([*project.bridges, *bridges.for_paths([target.prefix], mujoco, machine)]))
+    listed = _("Bridges: {names}").format(names=", ".join(names)) if names else ""
+    wanted = replace(plan.wanted, project=replace(project, bridges=names))
+    return replace(plan, wanted=wanted, reasons=tuple(filter(None, (*plan.reasons, listed))))
 
 
 def _fitted(plan: Plan, machine: Machine) -> Plan:

@@ -18,7 +18,7 @@ from packaging.version import Version
 
 from rlsetup.components import registry
 from rlsetup.environment import platforms
-from rlsetup.indexes import catalogue, constraints, pages, resolver, urls
+from rlsetup.indexes import catalogue, constraints, pages, resolver, urls, vcs
 from rlsetup.indexes.catalogue import SOURCE_ONLY
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
@@ -147,18 +147,27 @@ class Lock:
         except (pylock.PylockSelectError, UndefinedComparison, UndefinedEnvironmentName) as error:
             message = _("{path} doesn't serve {actual}.").format(path=self.path, actual=_describe(machine))
             raise Problem(message, str(error), id="no-matching-distribution") from None
-        return [self._wheel(package.name, file) for package, file in chosen]
+        return [self._wheel(package.name, str(package.version or 0), file) for package, file in chosen]
 
-    def _wheel(self, name: str, file: object) -> Wheel:
+    def _wheel(self, name: str, locked: str, file: object) -> Wheel:
         message = _("{path} has no wheel of {name} for this Python, and rlsetup builds nothing from source.")
         unbuilt = Problem(message.format(path=self.path, name=name), id="no-matching-distribution")
+        builds = bool(self.notes and self.notes.spec.project)
+        if builds and isinstance(file, pylock.PackageVcs) and file.url:
+            return Wheel(
+                name, locked, f"{name}.tar.gz", vcs.address(file.url, file.commit_id, file.subdirectory), is_direct=True
+            )
         if not isinstance(file, pylock.PackageWheel | pylock.PackageSdist | pylock.PackageArchive):
             raise unbuilt
         url = (self.path.parent / file.path).as_uri() if file.path else urls.parse(file.url or "", self.path.parent)[0]
         filename = getattr(file, "name", None) or unquote(urlsplit(url).path).rpartition("/")[2]
-        if not (filename.endswith(".whl") or name in SOURCE_ONLY):
+        if not (filename.endswith(".whl") or name in SOURCE_ONLY or builds):
             raise unbuilt
         sha256 = file.hashes.get("sha256", "").lower() or None
+        if builds and isinstance(file, pylock.PackageArchive) and pages.SHA256.fullmatch(sha256 or ""):
+            return Wheel(
+                name, locked, name + (".zip" if filename.endswith(".zip") else ".tar.gz"), url, sha256, is_direct=True
+            )
         try:
             project, version = pages.identify(filename)
         except ValueError:
@@ -172,7 +181,7 @@ def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> 
     """The same file from a local source; or from any, if a mirror is chosen or the lock's own address is no use."""
     listed, masked = catalogue.of(sources), redaction.MASK in wheel.url
     far = sources.mirror is not None or masked or _is_missing(wheel)
-    if urls.is_local(wheel.url) and not far:
+    if wheel.is_direct or (urls.is_local(wheel.url) and not far):
         return wheel
     # With a locked hash any source will do. Without one, the order of the indexes protects the name.
     indexes = sources.indexes if wheel.sha256 or not far else listed.indexes_for(wheel.name)
@@ -181,9 +190,10 @@ def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> 
         near += filter(None, [listed.torch_folder(variant)])
     named = [constraints.of(wheel.name, sources, machine).wheel_for(machine)] if masked else []
     copies = (copy for index in near for copy in listed.files(index, wheel.name, machine, yanked=True))
+    unbuilt = listed.unbuilt(wheel.name, machine) if far and not wheel.filename.endswith(".whl") else []
     matching = (
         copy
-        for copy in itertools.chain(filter(None, named), copies)
+        for copy in itertools.chain(filter(None, named), copies, unbuilt)
         if copy.filename == wheel.filename and copy.sha256 in (None, wheel.sha256)
     )
     if copy := next(matching, None):

@@ -5,20 +5,19 @@ from __future__ import annotations
 import base64
 import hashlib
 import importlib.metadata
+import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import tomlkit
 
 from rlsetup import __version__
-from rlsetup.system import child
+from rlsetup.system import child, state
 
-FILENAME = f"rlsetup-{__version__}-py3-none-any.whl"
 OLDEST_PYTHON = "3.10"
 
 _PACKAGE = Path(__file__).parents[1]
-_INFO = f"rlsetup-{__version__}.dist-info"
 _IN_CHECKOUT = child.source_folder("checks").parent != _PACKAGE
 
 
@@ -36,33 +35,43 @@ def versions_in_use() -> dict[str, str]:
 
 
 def write(folder: Path) -> Path:
-    headers = [
-        "Metadata-Version: 2.1",
-        "Name: rlsetup",
-        f"Version: {__version__}",
-        f"Requires-Python: >={OLDEST_PYTHON}",
-    ]
     texts = {
-        "METADATA": [*headers, *(f"Requires-Dist: {line}" for line in requirements())],
-        "WHEEL": ["Wheel-Version: 1.0", "Generator: rlsetup", "Root-Is-Purelib: true", "Tag: py3-none-any"],
+        "METADATA": [f"Requires-Python: >={OLDEST_PYTHON}", *(f"Requires-Dist: {line}" for line in requirements())],
         "entry_points.txt": ["[console_scripts]", "rlsetup = rlsetup.cli.app:main"],
         "licenses/LICENSE": _licence().splitlines(),
     }
-    members = {name: path.read_bytes() for name, path in _files()}
-    members |= {f"{_INFO}/{name}": "\n".join([*lines, ""]).encode() for name, lines in texts.items()}
-    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in members.items()]
-    members[f"{_INFO}/RECORD"] = "".join([*record, f"{_INFO}/RECORD,,\n"]).encode()
-    with zipfile.ZipFile(folder / FILENAME, "w") as wheel:
-        for name, data in members.items():
+    return pack(folder, "rlsetup", __version__, {name: path.read_bytes() for name, path in _files()}, texts)
+
+
+def pack(folder: Path, name: str, version: str, files: Mapping[str, bytes], texts: Mapping[str, list[str]]) -> Path:
+    """A pure wheel. `texts` are the lines of its metadata files."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    texts = {
+        **texts,
+        "METADATA": ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}", *texts.get("METADATA", ())],
+        "WHEEL": ["Wheel-Version: 1.0", "Generator: rlsetup", "Root-Is-Purelib: true", "Tag: py3-none-any"],
+    }
+    members = {
+        **files,
+        **{f"{stem}.dist-info/{file}": "\n".join([*lines, ""]).encode() for file, lines in texts.items()},
+    }
+    record = [f"{file},sha256={_digest(data)},{len(data)}\n" for file, data in members.items()]
+    members[f"{stem}.dist-info/RECORD"] = "".join([*record, f"{stem}.dist-info/RECORD,,\n"]).encode()
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as wheel:
+        for file, data in members.items():
             # With no dates in it, the same code gives the same hash.
-            member = zipfile.ZipInfo(name)
+            member = zipfile.ZipInfo(file)
             member.external_attr = 0o100644 << 16
             wheel.writestr(member, data, zipfile.ZIP_DEFLATED)
-    return folder / FILENAME
+    state.write_whole(path := folder / f"{stem}-py3-none-any.whl", content.getvalue())
+    return path
 
 
 def _files() -> Iterator[tuple[str, Path]]:
-    folders = {"rlsetup": _PACKAGE, **{f"rlsetup/{name}": child.source_folder(name) for name in ("checks", "ppo")}}
+    folders = {
+        "rlsetup": _PACKAGE,
+        **{f"rlsetup/{name}": child.source_folder(name) for name in ("bridges", "checks", "ppo")},
+    }
     for prefix, folder in folders.items():
         for path in sorted(folder.rglob("*")):
             inside = path.relative_to(folder)

@@ -18,7 +18,7 @@ from tomlkit.exceptions import TOMLKitError
 from rlsetup import __version__
 from rlsetup.environment import needs, platforms, stored_spec
 from rlsetup.environment.packages import Distribution
-from rlsetup.indexes import urls
+from rlsetup.indexes import urls, vcs
 from rlsetup.indexes.model import Fetched, Wheel
 from rlsetup.installer.lock import Lock, Notes
 from rlsetup.model.machine import Machine
@@ -27,7 +27,7 @@ from rlsetup.system import paths, redaction, textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
-FORMAT_VERSION = 1
+_NEWEST_FORMAT = 2
 """Of the table [tool.rlsetup]."""
 
 _LARGEST = 10 * textfiles.MEGABYTE
@@ -48,7 +48,8 @@ def render(
     A kept package has its entry from the `previous` lock. With no such entry its file is unknown, and the standard has
     no place for that: if the stack needs it, its version goes under [tool.rlsetup.kept].
     """
-    earlier = _entries_in(previous)
+    earlier, generated = _entries_in(previous), plan.wanted.project.generated if plan.wanted.project else set()
+    fetched = [item for item in fetched if item.wheel.name not in generated]
     entries = {item.wheel.name: _entry(item.wheel, bundle) for item in fetched}
     for package in kept:
         if entry := earlier.get((package.name, canonicalize_version(package.version))):
@@ -71,7 +72,7 @@ def render(
         "requires-python": f"=={machine.python}.*",
         "environments": [" and ".join(f"{name} == '{values[name]}'" for name in ("sys_platform", "platform_machine"))],
         "packages": [_in_short_form(entries[name]) for name in sorted(entries)],
-        "tool": {"rlsetup": {"version": FORMAT_VERSION, **notes.to_table()}},
+        "tool": {"rlsetup": {"version": plan.spec.format_version, **notes.to_table()}},
     }
     return tomlkit.dumps(document).encode()
 
@@ -85,7 +86,7 @@ def load(path: Path) -> Lock:
     try:
         document = pylock.Pylock.from_dict(tomlkit.loads(textfiles.read(path, _LARGEST)).unwrap())
         table = (document.tool or {}).get("rlsetup")
-        if table is not None and table["version"] > FORMAT_VERSION:
+        if table is not None and table["version"] > _NEWEST_FORMAT:
             raise newer
         return Lock(path, document, None if table is None else Notes.from_table(table))
     except pylock.PylockUnsupportedVersionError:
@@ -99,14 +100,20 @@ def load(path: Path) -> Lock:
 
 
 def _entry(wheel: Wheel, bundle: Path | None) -> Entry:
-    file: dict[str, object] = {"name": wheel.filename}
+    if wheel.url.startswith("git+"):
+        repository, commit, inside = vcs.parts(wheel.url)
+        origin = {"type": "git", "url": repository, "commit-id": commit} | ({"subdirectory": inside} if inside else {})
+        return {"name": wheel.name, "version": wheel.version, "vcs": origin}
+    file: dict[str, object] = {} if wheel.is_direct else {"name": wheel.filename}
     if urls.is_local(wheel.url):
         path = urls.local_path(wheel.url)
         file["path"] = (path.relative_to(bundle) if bundle else path).as_posix()
     else:
         file["url"] = wheel.url
     file |= {"size": wheel.size, "hashes": {"sha256": wheel.sha256}}
-    source = {"wheels": [file]} if wheel.filename.endswith(".whl") else {"sdist": file}
+    source = (
+        {"wheels": [file]} if wheel.filename.endswith(".whl") else {"archive" if wheel.is_direct else "sdist": file}
+    )
     return {"name": wheel.name, "version": wheel.version, **source}
 
 

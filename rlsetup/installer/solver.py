@@ -19,14 +19,17 @@ from rlsetup.indexes import download, web
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
+from rlsetup.installer import source_releases
 from rlsetup.installer.available import IndexedVersions
 from rlsetup.installer.installed import InstalledPackages
 from rlsetup.installer.transaction import Objection, Solution, Transaction
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, InstalledVersions, InstallOptions, Limit, Plan
+from rlsetup.model.project import ProjectSpec
 from rlsetup.model.spec import DEFAULT_COMPONENTS
 from rlsetup.model.versions import parse
 from rlsetup.planning import planner, refusals
+from rlsetup.planning.wanted import asked_for
 from rlsetup.system import background
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -46,24 +49,34 @@ class ChangeRequest:
     """The edited files that a reinstall doesn't carry over."""
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
+    prefer: Mapping[str, str] = field(default_factory=dict)
+    """Versions to take where they fit."""
 
 
-def prepare(target: Target, machine: Machine, sources: Sources, request: ChangeRequest) -> Transaction:
-    """It keeps the limits of the other installed packages: all if it can, else those that are met now."""
-    solver = _Solver(InstalledPackages.read(target, machine), sources, request)
-    transaction = Transaction.of(target, solver.present, sources, solver.best(()))
+def prepare(
+    target: Target, machine: Machine, sources: Sources, request: ChangeRequest, first: Solution | None = None
+) -> Transaction:
+    """It keeps the limits of the other installed packages: all if it can, else those that are met now.
+
+    `first` is the solution without those limits, if that is known already.
+    """
+    present = InstalledPackages.read(target, machine)
+    solver = _Solver(replace(present, spec=first.plan.wanted) if first and first.plan else present, sources, request)
+    transaction = Transaction.of(target, solver.present, sources, first or solver.best(()))
     try:
         transaction = solver.within_limits(transaction, lambda objection: True)
     except _Overruled:
         transaction = solver.within_limits(transaction, lambda objection: objection.is_met)
     solver.check_replaceable(transaction)
-    return transaction.with_edits(
+    if first and first.plan and transaction.plan and transaction.plan is not first.plan:
+        transaction = replace(transaction, plan=replace(transaction.plan, account=first.plan.account))
+    return transaction.with_generated(solver.present, present.spec, request.reinstall).with_edits(
         lambda package, path: package.name in request.reinstall and _is_harmless(path, request)
     )
 
 
-def for_an_empty_environment(machine: Machine, sources: Sources, options: InstallOptions) -> Solution:
-    return _Solver(InstalledPackages(machine), sources, ChangeRequest(options)).best(())
+def solve(present: InstalledPackages, sources: Sources, request: ChangeRequest) -> Solution:
+    return _Solver(present, sources, request).best(())
 
 
 class _Overruled(Problem):
@@ -110,13 +123,14 @@ class _Solver:
             pins: Mapping[str, str] = {}
             try:
                 plan, pins = self._plan(situation)
-                if plan and plan.extras and not self._is_met(plan, pins):
+                if plan and plan.extras and not (plan.wanted.project or self._is_met(plan, pins)):
                     plan, pins = self._plan(self._suiting_extras(situation, plan, pins, objections))
                 plan = plan and replace(plan, warnings=(*plan.warnings, *available.warnings()))
                 return self._solve(plan, pins, objections)
             except Problem as obstacle:
                 obstacles.append(obstacle)
-                culprit = _blamed(obstacle, pins)
+                # A project's conflicts are settled by what gives way among its wishes.
+                culprit = None if self._project and "Because" in obstacle.hint else _blamed(obstacle, pins)
                 if not (culprit and available.withdraw(*culprit)):
                     break
         raise obstacles[0]
@@ -124,12 +138,12 @@ class _Solver:
     def check_replaceable(self, transaction: Transaction) -> None:
         """Whichever rule or requirement calls for it, what can't be had again goes only at the user's word."""
         options = self.request.options or InstallOptions()
-        asked_for = {
+        named = {
             *(TORCH_FAMILY if options.names_a_variant else ()),
             *(compatibility.NIGHTLY if options.nightly else ()),
         }
         going = {package.name for package in transaction.leaving} | {wheel.name for wheel in transaction.wheels}
-        for name in sorted(going & self.present.irreplaceable - asked_for):
+        for name in sorted(going & self.present.irreplaceable - named):
             package = self.present.installed[name]
             if package.is_from_source() or name not in self.request.reinstall:
                 raise refusals.irreplaceable(name, package.version)
@@ -167,8 +181,12 @@ class _Solver:
     def _solve(self, plan: Plan | None, pins: Mapping[str, str], objections: Collection[Objection]) -> Solution:
         wheels: tuple[Wheel, ...] = ()
         if not self._is_met(plan, pins):
-            wheels = self._resolver(plan, pins).wheels(
-                [*self._requirements(plan, pins), *self._keeping(objections, pins)]
+            resolver, wanted = (
+                self._resolver(plan, pins),
+                [*self._requirements(plan, pins), *self._keeping(objections, pins)],
+            )
+            wheels = (
+                source_releases.of(self.sources).wheels(resolver, wanted) if self._project else resolver.wheels(wanted)
             )
             planned = [wheel for wheel in wheels if wheel.name in pins]
             background.each(lambda wheel: download.check_exists(wheel, self.sources), planned, web.CONNECTIONS)
@@ -184,7 +202,9 @@ class _Solver:
         usable = self._usable(plan, pins)
         if (plan and plan.extras and self._upgrading) or set(self._named(plan)) - usable.keys():
             return False
-        return not any(needs.unmet(self._requirements(plan, pins), usable, self.present.machine, registry.OVERRIDES))
+        limits = [line for line in self._limits if needs.project(Requirement(line)) in usable] if plan else []
+        wanted, overrides = [*self._requirements(plan, pins), *limits], registry.overrides_for(self.present.spec)
+        return not any(needs.unmet(wanted, usable, self.present.machine, overrides))
 
     def _resolver(self, plan: Plan | None, pins: Mapping[str, str]) -> Resolver:
         usable = self._usable(plan, pins)
@@ -195,7 +215,23 @@ class _Solver:
         )
         prefer = {name: package.version for name, package in usable.items() if name not in newest}
         variant = plan.variant if plan else self.present.variant
-        return Resolver(self.present.machine, self.sources, variant, prefer, list(usable.values()), registry.OVERRIDES)
+        provided, overrides = list(usable.values()), registry.overrides_for(self.present.spec)
+        prefer |= self.request.prefer
+        return Resolver(self.present.machine, self.sources, variant, prefer, provided, overrides, self._limits)
+
+    @property
+    def _project(self) -> ProjectSpec | None:
+        return self.present.spec.project if self.present.spec else None
+
+    @property
+    def _limits(self) -> list[str]:
+        """A project's, except where the user now names the package."""
+        asked = {needs.project(one) for one in asked_for(self.request.options or InstallOptions())}
+        return [
+            line
+            for line in (self._project.constraints if self._project else ())
+            if needs.project(Requirement(line)) not in asked
+        ]
 
     @property
     def _upgrading(self) -> bool:
@@ -219,10 +255,12 @@ class _Solver:
         return {name: package for name, package in present.installed.items() if name not in unusable}
 
     def _requirements(self, plan: Plan | None, chosen: Mapping[str, str]) -> list[str]:
-        installed = self.present.installed
+        installed, generated = self.present.installed, self._project.generated if self._project else set()
         # Without a plan, torch stays as it is: left to uv, a GPU build could give way to the index's CPU one.
         staying = (*self.request.reinstall, *(["torch"] if plan is None and self.request.requirements else []))
-        pins = {name: installed[name].version for name in staying if name in installed} | dict(chosen)
+        pins = {name: installed[name].version for name in staying if name in installed.keys() - generated} | dict(
+            chosen
+        )
         wanted = [*self.request.requirements, *((*plan.extras, *plan.requirements) if plan else ())]
         return [*(f"{name}=={version}" for name, version in pins.items()), *wanted, *([] if installed else ["pip"])]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from rlsetup.environment.interpreter import Target
 from rlsetup.environment.packages import Distribution
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
+from rlsetup.installer import generated
 from rlsetup.installer.installed import InstalledPackages
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import Limit, Plan
+from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -80,6 +82,21 @@ class Transaction:
         there = {(package.name, package.version) for package in present.copies}
         wheels = [wheel for wheel in self.wheels if (wheel.name, wheel.version) not in there]
         return Transaction.of(target, present, self.sources, Solution(self.plan, tuple(wheels)))
+
+    def with_generated(
+        self, present: InstalledPackages, former: EnvironmentSpec | None, again: Collection[str] = ()
+    ) -> Transaction:
+        """With the packages that rlsetup writes for a project, and without those of the `former` spec."""
+        spec = self.plan.wanted if self.plan else former
+        wheels = list(generated.wheels(spec.project, self.sources)) if spec and spec.project else []
+        there = {(name, package.version) for name, package in present.installed.items() if name not in again}
+        own = [wheel.name for wheel in wheels if wheel.name in present.irreplaceable]
+        coming = [wheel for wheel in wheels if (wheel.name, wheel.version) not in there and wheel.name not in own]
+        stale = (former.project.generated if former and former.project else set()) - {wheel.name for wheel in wheels}
+        going = {*stale, *(wheel.name for wheel in coming), *(package.name for package in self.leaving)}
+        leaving = tuple(package for package in present.copies if package.name in going)
+        kept = tuple(package for package in self.kept if package.name not in going)
+        return replace(self, wheels=(*self.wheels, *coming), leaving=leaving, kept=kept)
 
     def with_edits(
         self, carried_over: Callable[[Distribution, Path], bool] = lambda package, path: False

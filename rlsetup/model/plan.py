@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from packaging.specifiers import SpecifierSet
 
+from rlsetup.model.project import Account
 from rlsetup.model.spec import EnvironmentSpec, Profile
 from rlsetup.system.language import _
 
@@ -101,6 +102,7 @@ class Plan:
     """The requirements of add-ons and of the user. uv chooses their versions."""
     bounds: tuple[str, ...] = ()
     """How far MuJoCo and Gymnasium may move to suit those."""
+    account: Account = field(default_factory=Account)
 
     @property
     def spec(self) -> EnvironmentSpec:
@@ -119,4 +121,5 @@ class Plan:
             "requirements": [*self.requirements, *self.extras],
             "components": list(self.wanted.components),
             "conflicts": list(self.conflicts),
+            **self.account.to_json(),
         }

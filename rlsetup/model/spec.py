@@ -8,6 +8,8 @@ from typing import Any, Literal, get_args
 
 from packaging.requirements import Requirement
 
+from rlsetup.model.project import ProjectSpec
+
 PYTHONS = ("3.12", "3.13", "3.11", "3.14", "3.10", "3.9", "3.8")
 """Where the stack is the same, the series that most other packages have wheels for comes first."""
 Profile = Literal["current", "legacy"]
@@ -19,7 +21,7 @@ DEFAULT_COMPONENTS = (*ESSENTIAL_COMPONENTS, "torchrl", "packages")
 
 @dataclass(frozen=True)
 class EnvironmentSpec:
-    """Flags and locks each produce one. It is stored in the environment, and the doctor judges against it."""
+    """Flags, projects and locks each produce one. It is stored in the environment, and the doctor judges against it."""
 
     components: tuple[str, ...] = DEFAULT_COMPONENTS
     requirements: tuple[str, ...] = ()
@@ -29,9 +31,16 @@ class EnvironmentSpec:
     """The build of torch, once one has been chosen."""
     cpu_beside_gpu: bool = False
     """A CPU build although there is a GPU: asked for, or because no build can use it."""
+    project: ProjectSpec | None = None
+
+    @property
+    def format_version(self) -> int:
+        """An rlsetup that knows only version 1 would take a project's environment for a broken default one."""
+        return 2 if self.project else 1
 
     def to_table(self) -> dict[str, object]:
-        return {name.replace("_", "-"): value for name, value in vars(self).items()}
+        table = {name.replace("_", "-"): value for name, value in vars(self).items() if name != "project"}
+        return table | ({"project": self.project.to_table()} if self.project else {})
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> EnvironmentSpec:
@@ -44,4 +53,5 @@ class EnvironmentSpec:
             profile=table["profile"],
             variant=str(table["variant"]),
             cpu_beside_gpu=table["cpu-beside-gpu"] is True,
+            project=ProjectSpec.from_table(dict(table["project"])) if "project" in table else None,
         )

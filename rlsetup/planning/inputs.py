@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from rlsetup.accelerators import detection, torch_builds
@@ -59,6 +60,11 @@ class PlanInputs:
 
     def served(self, build: Build) -> list[Gpu]:
         return self.accelerator.served(self.machine, build)
+
+    @cached_property
+    def project_torch(self) -> SpecifierSet:
+        """The releases that a project was written for."""
+        return SpecifierSet(self.spec.project.torch if self.spec.project else "")
 
     def limits_on(self, project: str) -> list[Limit]:
         return [limit for limit in self.limits if limit.name == project]
@@ -116,10 +122,12 @@ def validate_options(machine: Machine, options: InstallOptions, situation: Insta
     spec = wanted.spec_for(options, situation.spec, machine)
     there = {name.removesuffix("-nightly") for name in (*situation.installed, *situation.unfit)}
     left_out = frozenset(set(registry.PLANNED) - there if options.repair else {"torchrl"} - there - {*spec.components})
+    if spec.project:
+        left_out, there = _for_a_project(spec), there.intersection(TORCH_FAMILY)
     there |= set() if options.repair else {needs.project(one) for one in wanted.requirements_of(spec)}
     limits = (*situation.limits, *wanted.limits_of(spec, situation.installed))
     implied = _implied_profile(machine, torch, options.nightly, situation.installed)
-    profile = options.profile or ("current" if "torchrl" in left_out and options.repair else implied)
+    profile = options.profile or ("current" if spec.project or ("torchrl" in left_out and options.repair) else implied)
     if profile == "legacy":
         _check_legacy(torch, options.nightly)
     asked_for = {*(TORCH_FAMILY if variant else ()), *(compatibility.NIGHTLY if options.nightly else ())}
@@ -146,6 +154,12 @@ def validate_options(machine: Machine, options: InstallOptions, situation: Insta
         left_out=left_out,
         former_torch="" if options.upgrade else situation.installed.get("torch", ""),
     )
+
+
+def _for_a_project(spec: EnvironmentSpec) -> frozenset[str]:
+    """Only torch is planned, and a TorchRL that the project wants. Its other requirements are uv's to meet."""
+    named = {needs.project(one) for one in wanted.requirements_of(spec)} | {*spec.components}
+    return frozenset({*registry.PLANNED} - named.intersection({"torch", "torchrl"}))
 
 
 def _within(limits: Collection[Limit], project: str, version: str) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from packaging.requirements import Requirement
+
 from rlsetup.components.mujoco import releases
 from rlsetup.components.torchrl import compatibility
 from rlsetup.environment import needs
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, InstalledVersions, InstallOptions, Plan
-from rlsetup.model.spec import PYTHONS
+from rlsetup.model.spec import PYTHONS, EnvironmentSpec
 from rlsetup.model.versions import major_minor, parse
 from rlsetup.planning import advice, partners, reasons, refusals, search, simulator, wanted
 from rlsetup.planning.inputs import PlanInputs, validate_options
@@ -25,6 +27,8 @@ def plan(
 ) -> Plan:
     """Raises BadInput for options that make no sense, and Problem for those that this machine can't fulfil."""
     request = validate_options(machine, options, situation)
+    if request.spec.project and "torch" in request.left_out:
+        return Plan(machine.python, "cpu", {}, (), wanted=request.spec, extras=_extras(request))
     refusals.check_machine(request)
     decision = _decide(request)
     may_have_gpu = bool(machine.gpus) or machine.driver_state == "failed"
@@ -41,9 +45,7 @@ def plan(
         cpu_beside_gpu=not (decision.on_gpu or "torch" in request.held) and may_have_gpu,
         profile=request.profile,
         wanted=request.spec,
-        extras=()
-        if request.repair
-        else tuple(str(one) for one in wanted.requirements_of(request.spec) if needs.project(one) not in TORCH_FAMILY),
+        extras=_extras(request),
         bounds=simulator.bounds(request, decision.choice.pair.torchrl),
     )
 
@@ -61,9 +63,17 @@ def pythons_for(
 
     Among equals the machine's own comes first. If there is none, the Problem that stands in the way is raised.
     """
+    plans = plans_by_python(machine, options, None, non_ascii_path)
+    return tuple(found.python for found in sorted(plans, key=_merit, reverse=True))
+
+
+def plans_by_python(
+    machine: Machine, options: InstallOptions, spec: EnvironmentSpec | None, non_ascii_path: bool = False
+) -> list[Plan]:
+    """From the tables alone. If some can use the GPU, only those."""
     # The Python is yet to be chosen, so the architecture of the present one is no obstacle.
     arch = "x86_64" if machine.os == "windows" or machine.arch == "x86" else machine.arch
-    situation = InstalledVersions(non_ascii_path=non_ascii_path)
+    situation = InstalledVersions(spec=spec, non_ascii_path=non_ascii_path)
     plans, problems = [], {}
     for python in sorted(PYTHONS, key=lambda series: series != machine.python):
         try:
@@ -73,8 +83,18 @@ def pythons_for(
     if not plans:
         # A missing wheel is the least telling cause: most Pythons lack one for any particular option.
         raise min(problems.values(), key=lambda problem: problem.id == "no-matching-distribution")
-    plans = [found for found in plans if not found.cpu_beside_gpu] or plans
-    return tuple(found.python for found in sorted(plans, key=_merit, reverse=True))
+    return [found for found in plans if not found.cpu_beside_gpu] or plans
+
+
+def with_ranges(plan: Plan) -> Plan:
+    """The tables know no releases of the extras, so those are listed with their limits."""
+    ranges = {needs.project(one): str(one.specifier) or "*" for one in map(Requirement, plan.extras)}
+    return replace(plan, packages={**plan.packages, **ranges, **plan.packages})
+
+
+def _extras(request: PlanInputs) -> tuple[str, ...]:
+    requirements = () if request.repair else wanted.requirements_of(request.spec)
+    return tuple(str(one) for one in requirements if needs.project(one) not in TORCH_FAMILY)
 
 
 def _decide(request: PlanInputs) -> reasons.Decision:

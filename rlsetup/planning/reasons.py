@@ -32,7 +32,7 @@ def reasons(decision: Decision) -> Iterator[str]:
     else:
         yield from (*_device(decision), _torch(decision))
     yield from _fallback(decision)
-    if decision.on_gpu:
+    if decision.on_gpu and not request.project_torch:
         yield from advice.driver_lines(request.predicted(), decision.expected)
     for name, version in decision.packages.items():
         if name != "torch":
@@ -112,6 +112,8 @@ def _torch(decision: Decision) -> str:
         line = _("{name} {version}: kept, since it is installed and fits.")
     elif request.torch:
         line = _("{name} {version}: as you asked.")
+    elif request.project_torch:
+        line = _("{name} {version}: the nearest to what the project was written for.")
     elif request.profile == "legacy":
         line = _("{name} {version}: the legacy profile's release.")
     elif choice.build.torch == parse(request.former_torch):

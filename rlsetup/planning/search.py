@@ -76,10 +76,12 @@ class Search:
         request = self._request
         if request.variant not in (None, build.variant):
             return False
+        fresh = predict(request, self._on_gpu) if request.project_torch or self._on_gpu else None
+        if fresh and self._nearness(build) < self._nearness(fresh.build):
+            return False
         # A GPU build reaches for the fastest GPU, whether or not it has kernels for it.
         if not self._on_gpu:
             return not (build.for_gpu and request.gpus)
-        fresh = predict(request, on_gpu=True)
         return fresh is None or request.served(fresh.build)[0] in request.served(build)
 
     def _expected_ranks(self) -> list[tuple[str, Rank]]:
@@ -131,6 +133,7 @@ class Search:
         same_release = build.torch == parse(former) and ("torch" in request.keepable or str(build) != former)
         return (
             self._device_rank(build),
+            self._nearness(build),
             pair.loads_with(torch) is not False,
             bool(
                 same_release
@@ -138,6 +141,18 @@ class Search:
             ),
             self._release_rank(build),
         )
+
+    def _nearness(self, build: Build) -> Rank:
+        """To the releases that a project was written for. Later ones come first: they still read its checkpoints."""
+        wished = self._request.project_torch
+        if build.torch in wished:
+            return (2,)
+        is_later = any(
+            build.torch >= parse(limit.version.removesuffix(".*"))
+            for limit in wished
+            if limit.operator not in (">", ">=")
+        )
+        return (1, *(-number for number in build.torch.release)) if is_later else (0, *build.torch.release)
 
     def _device_rank(self, build: Build) -> Rank:
         """On the GPU, the newest card counts first and then the number of cards. Off it, a GPU build is dead weight."""

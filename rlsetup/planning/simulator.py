@@ -30,6 +30,8 @@ def choose(request: PlanInputs, torchrl: str) -> dict[str, str]:
 
 def requirements(request: PlanInputs, choice: Choice) -> tuple[str, ...]:
     numpy = "numpy" if choice.build.numpy2 else "numpy<2"
+    if request.spec.project:
+        return () if choice.build.numpy2 else (numpy,)
     limits = legacy.REQUIREMENTS if request.profile == "legacy" else (numpy,)
     outputs = registry.COMPONENTS["packages"].requirements if "packages" in request.spec.components else ()
     return (*limits, *(() if request.repair else (_FOR_MUJOCO_TASKS, *outputs)))
@@ -37,7 +39,7 @@ def requirements(request: PlanInputs, choice: Choice) -> tuple[str, ...]:
 
 def bounds(request: PlanInputs, torchrl: str) -> tuple[str, ...]:
     """All that the stack itself asks of MuJoCo and Gymnasium, as requirements."""
-    if request.profile == "legacy":
+    if request.profile == "legacy" or request.spec.project:
         return ()
     own = {
         "mujoco": f">={_oldest_mujoco(request)}",

@@ -38,6 +38,11 @@ def spec_for(options: InstallOptions, stored: EnvironmentSpec | None, machine: M
     return replace(spec, components=tuple(components), requirements=tuple(requirements.values()))
 
 
+def asked_for(options: InstallOptions) -> list[Requirement]:
+    """What `--with` names, other than components."""
+    return [_parsed(word) for word in options.adding if canonicalize_name(word.strip()) not in registry.COMPONENTS]
+
+
 def requirements_of(spec: EnvironmentSpec) -> list[Requirement]:
     """The add-ons' and the user's."""
     add_ons = (component for component in registry.named(spec.components) if component in registry.ADD_ONS)

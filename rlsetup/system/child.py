@@ -29,7 +29,7 @@ class Report:
 
 
 def source_folder(package: str) -> Path:
-    """Where `checks` or `ppo` is: inside rlsetup when installed, beside it in a checkout."""
+    """Where `checks`, `ppo` or `bridges` is: inside rlsetup when installed, beside it in a checkout."""
     installed = _PACKAGE / package
     return installed if installed.is_dir() else _PACKAGE.parent / package
 

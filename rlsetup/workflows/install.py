@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from rlsetup import journal
 from rlsetup.accelerators import detection
-from rlsetup.environment import location, needs
+from rlsetup.environment import location
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import apply, destination, from_lock, solver, uv_project
 from rlsetup.installer.destination import Destination, EnvLocation
 from rlsetup.installer.installed import InstalledPackages
 from rlsetup.installer.lock import Lock
+from rlsetup.installer.reconcile import Reconciler
 from rlsetup.installer.transaction import Transaction
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import InstallOptions, Plan
 from rlsetup.planning import planner
-from rlsetup.system.errors import BadInput
+from rlsetup.projects import indexes
+from rlsetup.projects.reading import Project
+from rlsetup.system.errors import BadInput, Problem
 from rlsetup.system.language import _
 from rlsetup.workflows import changes, verify
 from rlsetup.workflows.ui import UI
@@ -45,31 +46,53 @@ class Install:
     dry_run: bool = False
     verify: bool = True
     write_pyproject: bool = False
+    project: Project | None = None
+    _loaded: dict[Path | None, Sources] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.lock and self.options != InstallOptions():
             raise BadInput(_("--from fixes every version, so it can't be used with options that choose a build."))
+        if self.project and (self.lock or self.write_pyproject or self.options.profile or self.options.nightly):
+            raise BadInput(_("--project and -r can't be used with --from, --profile, --nightly or --write-pyproject."))
 
     def plan_for(self, machine: Machine) -> None:
         """Show the plan for an empty environment on another computer."""
-        if self.lock or self.offline:
-            self._show(self._plan_from_tables(InstalledPackages(machine)))
-        elif plan := solver.for_an_empty_environment(machine, self._sources(None), self.options).plan:
-            self._show(plan)
+        present = InstalledPackages(machine)
+        if self.project:
+            plan = self._reconciler(self.project, None).for_another(machine)[1].plan
+        elif self.lock or self.offline:
+            plan = self._plan_from_tables(present, None)
+        else:
+            plan = solver.solve(present, self._sources(None), solver.ChangeRequest(self.options)).plan
+        assert plan is not None
+        self._show(plan)
 
     def run(self, place: EnvLocation) -> tuple[Transaction, Verification | None] | None:
         """What was installed, and its verification; None after a dry run."""
         if not self.dry_run:
             changes.recover(self.ui, place.root)
-        chosen, machine = self._select_python(place)
+        machine = self.machine or detection.detect(None)
+        try:
+            return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)[0]))
+        except Problem as problem:
+            others = self._pythons(place, machine)[1] if problem.id == "python-missing" else []
+            if not (base := others and destination.installed_python(others)):
+                raise
+            self.ui.tell(problem.message)
+            self.ui.tell(
+                _("Python {series} is installed, and will do with a few more departures.").format(series=base.series)
+            )
+            return self._run(*self._select_python(place, machine, lambda: [base.series]))
+
+    def _run(self, chosen: Destination, machine: Machine) -> tuple[Transaction, Verification | None] | None:
         self.ui.note(target=chosen.target.to_json())
         if chosen.creator:
             self.ui.tell(chosen.creator.describe())
         if self.dry_run and self.offline:
-            self._show(self._plan_from_tables(InstalledPackages.read(chosen.target, machine)))
+            self._show(self._plan_from_tables(InstalledPackages.read(chosen.target, machine), chosen.target.prefix))
             return None
         transaction, plan = self._propose(chosen, machine)
-        pyproject = self._advise_uv_project(transaction, plan)
+        pyproject = None if plan.wanted.project else self._advise_uv_project(transaction, plan)
         if self.dry_run:
             return None
         if pyproject or not transaction.changes_nothing:
@@ -80,18 +103,31 @@ class Install:
         return transaction, verification
 
     def _sources(self, prefix: Path | None) -> Sources:
-        offline = self.offline or bool(self.lock and self.lock.is_bundle)
-        return settings.load(mirror=self.mirror, torch_index=self.torch_index, offline=offline, prefix=prefix)
+        """Loaded once, since pages are remembered with them."""
+        if prefix not in self._loaded:
+            offline = self.offline or bool(self.lock and self.lock.is_bundle)
+            named = indexes.used(self.project) if self.project else None
+            self._loaded[prefix] = settings.load(
+                mirror=self.mirror, torch_index=self.torch_index, offline=offline, prefix=prefix, of_project=named
+            )
+        return self._loaded[prefix]
 
-    def _select_python(self, place: EnvLocation) -> tuple[Destination, Machine]:
+    def _reconciler(self, project: Project, prefix: Path | None) -> Reconciler:
+        return Reconciler(project, self.options, None if self.dry_run and self.offline else self._sources(prefix))
+
+    def _pythons(self, place: EnvLocation, machine: Machine) -> tuple[Sequence[str], Sequence[str]]:
+        """The series that suit, and those that would do if none of them can be had."""
+        if self.lock:
+            return self.lock.pythons(machine), ()
+        if self.project:
+            with self.ui.working(_("Choosing the Python...")):
+                return self._reconciler(self.project, place.root).pythons(machine)
+        return planner.pythons_for(machine, self.options, non_ascii_path=not str(place.root).isascii()), ()
+
+    def _select_python(
+        self, place: EnvLocation, machine: Machine, suitable_series: Callable[[], Sequence[str]]
+    ) -> tuple[Destination, Machine]:
         """Choose the environment's Python, and describe the machine as that Python meets it."""
-        machine = self.machine or detection.detect(None)
-
-        def suitable_series() -> tuple[str, ...]:
-            if self.lock:
-                return self.lock.pythons(machine)
-            return planner.pythons_for(machine, self.options, non_ascii_path=not str(place.root).isascii())
-
         chosen = destination.select_python(place, machine, suitable_series)
         target = chosen.target
         if target.os != machine.os:
@@ -100,19 +136,20 @@ class Install:
             raise BadInput(message.format(theirs=machine.os, ours=target.os), hint)
         return chosen, replace(machine, python=target.series, arch=target.arch, glibc=target.glibc)
 
-    def _plan_from_tables(self, present: InstalledPackages) -> Plan:
-        """The tables know no releases of the extras, so those are listed with their limits."""
+    def _plan_from_tables(self, present: InstalledPackages, prefix: Path | None) -> Plan:
         if self.lock:
             return self.lock.plan(present.machine)
-        plan = planner.plan(present.machine, self.options, present.situation())
-        extras = {needs.project(one): str(one.specifier) or "*" for one in map(Requirement, plan.extras)}
-        return replace(plan, packages={**plan.packages, **extras, **plan.packages})
+        if self.project:
+            return self._reconciler(self.project, prefix).plan_from_tables(present, prefix)
+        return planner.with_ranges(planner.plan(present.machine, self.options, present.situation()))
 
     def _propose(self, chosen: Destination, machine: Machine) -> tuple[Transaction, Plan]:
         sources = self._sources(chosen.target.prefix)
         with self.ui.working(_("Asking the package sources...")):
             if self.lock:
                 transaction = from_lock.prepare(chosen.target, machine, sources, self.lock)
+            elif self.project:
+                transaction = self._reconciler(self.project, chosen.target.prefix).prepare(chosen.target, machine)
             else:
                 transaction = solver.prepare(chosen.target, machine, sources, solver.ChangeRequest(self.options))
         assert transaction.plan is not None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from dataclasses import dataclass
 
+from rlsetup.components import project
 from rlsetup.doctor import checkup
 from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment.location import Location
@@ -24,9 +25,13 @@ from rlsetup.workflows.ui import UI
 class Verification:
     report: DoctorReport
     trainings: tuple[Result, ...] = ()
+    of_a_project: bool = False
+    """Its proofs are among the doctor's findings."""
 
     @property
     def passed(self) -> bool:
+        if self.of_a_project:
+            return not self.report.failures
         return bool(self.trainings) and all(result.passed for result in self.trainings)
 
     def to_json(self) -> dict[str, object]:
@@ -48,8 +53,11 @@ def baseline(ui: UI, transaction: Transaction) -> DoctorReport | None:
 def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorReport | None) -> Verification:
     """Raises if something that worked `before` is broken now, so that the open change is taken back."""
     components = transaction.plan.wanted.components if transaction.plan else ()
+    of_a_project = bool(transaction.plan and transaction.plan.wanted.project)
     location = Location(transaction.target.python)
-    check = functools.partial(checkup.run_doctor, location, machine=transaction.machine, thorough=components)
+    check = functools.partial(
+        checkup.run_doctor, location, machine=transaction.machine, thorough=(*components, project.AREA)
+    )
     with ui.checking() as show:
         report = check(on_finding=show)
     loop = RepairLoop(ui, report, lambda before: check(), lambda: transaction.sources, leaves_the_plan_alone)
@@ -57,8 +65,8 @@ def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorRepor
     after = loop.report
     if before and (broken := rounds.regressions(before, after)):
         raise _made_worse(broken[0].summary, Verification(after))
-    if after.failures:
-        return Verification(after)
+    if after.failures or of_a_project:
+        return Verification(after, of_a_project=of_a_project)
     verification = Verification(
         after, _train(ui, transaction, ("torch", "torchrl") if "torchrl" in components else ("torch",))
     )

@@ -98,7 +98,7 @@ def test_the_script_refuses_another_system_and_a_damaged_copy(cli, native, stock
     here = {"os": {"darwin": "macos"}.get(native.name, native.name), "python": "{}.{}".format(*sys.version_info)}
     for out, fields in {"other": {"os": "linux" if native.is_windows else "windows"}, "damaged": here}.items():
         cli("bundle", "--machine", machine_file(tmp_path, **fields), "--out", out).succeeded()
-    (tmp_path / "damaged" / "wheels" / own_wheel.FILENAME).write_bytes(b"")
+    next((tmp_path / "damaged" / "wheels").glob("rlsetup-*")).write_bytes(b"")
     assert "This bundle is for" in native.run(native.python(), "other/install.py").err
     assert "missing or damaged" in native.run(native.python(), "damaged/install.py").err
 

@@ -32,7 +32,7 @@ def test_changes_are_reported_and_written_on_request(index, small_table, capsys)
     for tag in ("cp312-cp312-manylinux_2_28_x86_64", "cp313-cp313t-win_amd64", "cp313-cp313-manylinux_2_28_aarch64"):
         index.add_torch("2.17.0", "cu135", tag=tag)
     index.add_torch("2.18.0rc1", "cu135", tag="cp312-cp312-win_amd64")
-    index.add_torch("1.9.0", "cpu", tag="cp39-cp39-win_amd64")
+    index.add_torch("1.6.0", "cpu", tag="cp39-cp39-win_amd64")
     arguments, before = ["--index", index.torch, "--table", str(small_table)], small_table.read_bytes()
 
     assert refresh_builds.main(arguments) == 0

@@ -16,6 +16,7 @@ from rlsetup.indexes import settings
 from rlsetup.installer import bundle
 from rlsetup.installer.bundle import Contents
 from rlsetup.model.plan import InstallOptions
+from rlsetup.projects import indexes, reading
 from rlsetup.system import paths
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -27,6 +28,8 @@ _FOLDER = Path("rlsetup-bundle")
 def command(
     machine_file: options.MachineFile = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make, or a bundle to update.")] = _FOLDER,
+    project_path: options.Project = None,
+    requirements: options.Requirements = None,
     adding: options.With = None,
     dropping: options.Without = None,
     cpu: options.Cpu = False,
@@ -49,6 +52,7 @@ def command(
     Examples:
       rlsetup bundle --machine lab-pc.json
       rlsetup bundle --machine lab-pc.json --cpu --out E:\\rl --mirror nju
+      rlsetup bundle --project course
       python E:\\rl\\install.py        on the other computer
     """
     screen = Terminal(as_json=as_json, lang=lang, yes=yes)
@@ -56,12 +60,13 @@ def command(
     screen.target("bundle", folder)
     machine = machine_files.load(machine_file) if machine_file else detection.detect(None)
     replacing = bundle.check_folder(folder)
-    sources = settings.load(mirror=mirror, torch_index=torch_index)
+    project = reading.read(project_path, requirements or ()) if project_path or requirements else None
+    sources = settings.load(mirror=mirror, torch_index=torch_index, of_project=indexes.used(project) if project else ())
     chosen = InstallOptions(
         cpu, cuda, torch, nightly, profile, adding=tuple(adding or ()), dropping=tuple(dropping or ())
     )
     with screen.working(_("Asking the package sources...")), _advice_for_bundles(machine_file, out):
-        contents = bundle.choose(machine, sources, chosen)
+        contents = bundle.choose(machine, sources, chosen, project)
     screen.show(plan := contents.plan)
     counts = {"stack": len(contents.stack), "tools": len(contents.wheels) - len(contents.stack)}
     screen.say(_("Wheels for the stack: {stack}. More for rlsetup and uv: {tools}.").format(**counts))
@@ -74,7 +79,9 @@ def command(
         with screen.working(_("Writing the bundle...")):
             size = bundle.write(contents, fetched, folder)
         _show_next_steps(screen, contents, folder, size)
-    screen.reply({"plan": plan.to_json(), "machine": machine_files.to_json(machine), "bundle": folder, "bytes": size})
+    screen.reply(
+        {"plan": plan.to_json(), "machine": machine_files.to_json(contents.machine), "bundle": folder, "bytes": size}
+    )
     return 0
 
 

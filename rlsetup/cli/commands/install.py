@@ -11,10 +11,11 @@ from rlsetup.cli import options, targets
 from rlsetup.cli.screens.install import show_ending
 from rlsetup.cli.terminal import Terminal
 from rlsetup.components import registry
-from rlsetup.environment import interpreter
+from rlsetup.environment import interpreter, stored_spec
 from rlsetup.installer import destination, pylock_file
 from rlsetup.installer.destination import EnvLocation
 from rlsetup.model.plan import InstallOptions
+from rlsetup.projects import reading
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 from rlsetup.workflows import changes
@@ -35,6 +36,8 @@ def command(
         str | None, typer.Option(metavar="PATH", help="Install into this Python; with --env, make the venv from it.")
     ] = None,
     conda: Annotated[str | None, typer.Option(metavar="NAME", help="Make or reuse this conda environment.")] = None,
+    project_path: options.Project = None,
+    requirements: options.Requirements = None,
     adding: options.With = None,
     dropping: options.Without = None,
     cpu: options.Cpu = False,
@@ -69,6 +72,7 @@ def command(
     \b
     Examples:
       rlsetup install
+      rlsetup install --project TD3
       rlsetup install --with sb3 --with atari
       rlsetup install --conda rl --mirror tuna
       rlsetup install --profile legacy --env C:\\rl2023
@@ -77,7 +81,9 @@ def command(
     screen = Terminal(as_json=as_json, lang=lang, yes=yes)
     with screen.replying(plan=None, target=None, verified=False):
         if undo:
-            return _undo(screen, env, python, conda, dry_run=dry_run)
+            own = reading.folder_of(project_path) / ".venv" if project_path and not (python or conda) else None
+            return _undo(screen, env or own, python, conda, dry_run=dry_run)
+        project = reading.read(project_path, requirements or ()) if project_path or requirements else None
         install = Install(
             screen,
             InstallOptions(cpu, cuda, torch, nightly, profile, upgrade, tuple(adding or ()), tuple(dropping or ())),
@@ -89,16 +95,23 @@ def command(
             dry_run=dry_run,
             verify=not no_verify,
             write_pyproject=write_pyproject,
+            project=project,
         )
         if machine_file and install.machine and dry_run and not (env or python or conda):
             screen.target("install", machine_file)
             install.plan_for(install.machine)
             return 0
-        return _install(screen, install, destination.find_place(env, python, conda))
+        return _install(
+            screen,
+            install,
+            destination.find_place(env, python, conda, project.folder if project and project_path else None),
+        )
 
 
 def _install(screen: Terminal, install: Install, place: EnvLocation) -> int:
     screen.target("install", place.root)
+    if not (install.project or install.lock) and reading.looks_like_one(Path.cwd()) and not _serves_a_project(place):
+        screen.say(_("This installs rlsetup's own stack. For what the code in this folder needs, add: --project ."))
     with changes.telling_of_saved_files(screen, place.root):
         done = install.run(place)
     if done is None:
@@ -106,6 +119,11 @@ def _install(screen: Terminal, install: Install, place: EnvLocation) -> int:
     transaction, verification = done
     show_ending(screen, transaction, verification.passed if verification else None)
     return 1 if verification and not verification.passed else 0
+
+
+def _serves_a_project(place: EnvLocation) -> bool:
+    spec = stored_spec.load(place.root)
+    return bool(spec and spec.project)
 
 
 def _undo(screen: Terminal, env: Path | None, python: str | None, conda: str | None, *, dry_run: bool) -> int:

@@ -10,7 +10,7 @@ from rich.cells import set_cell_size
 from rich.table import Table
 
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.components import registry
+from rlsetup.components import project, registry
 from rlsetup.known_issues import catalogue
 from rlsetup.model.findings import Finding, Status
 from rlsetup.system import shell
@@ -22,7 +22,12 @@ _BADGES: dict[Status, tuple[str, str]] = {
     "fail": ("[FAIL]", "bold red"),
     "skip": ("[skip]", "dim"),
 }
-_TITLES = {"python": "Python", "gpu": "GPU", **{name: one.title for name, one in registry.COMPONENTS.items()}}
+_TITLES = {
+    "python": "Python",
+    "gpu": "GPU",
+    project.AREA: project.TITLE,
+    **{name: one.title for name, one in registry.COMPONENTS.items()},
+}
 _TITLE_WIDTH = 12
 _PROSE, _CODE = 7, 11
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import collections
 import os
 import shutil
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rlsetup.cli.screen import Screen, safe
-from rlsetup.components import registry
+from rlsetup.components import jupyter, registry
 from rlsetup.environment.interpreter import Target
 from rlsetup.installer.transaction import Transaction
 from rlsetup.model.plan import Plan
-from rlsetup.system import shell
+from rlsetup.model.project import Account, ProjectSpec
+from rlsetup.system import paths, shell
 from rlsetup.system.language import _
 from rlsetup.workflows.undo_preview import UndoPreview
 
@@ -21,6 +23,9 @@ _PATHS_SHOWN = 12
 
 def show_plan(screen: Screen, plan: Plan) -> None:
     screen.say(_("Plan for Python {python} ({variant})").format(python=plan.python, variant=plan.variant), style="bold")
+    if plan.account.sources:
+        screen.say(_("Read: {files}").format(files=", ".join(plan.account.sources)), indent=2)
+        screen.say()
     width = max(map(len, plan.packages), default=0)
     for name, version in plan.packages.items():
         screen.say(f"{name:<{width}}  ", safe(version, "cyan"), indent=2)
@@ -29,6 +34,27 @@ def show_plan(screen: Screen, plan: Plan) -> None:
         screen.say(reason, indent=2)
     show_warnings(screen, plan.warnings)
     screen.say()
+    _show_account(screen, plan.account)
+
+
+def _show_account(screen: Screen, account: Account) -> None:
+    """Departures with one reason stand together: a freeze can have dozens."""
+    groups = collections.defaultdict(list)
+    for one in account.substitutions:
+        groups[one.reason, one.changes_results].append(f"{one.wanted} -> {one.used or _('left out')}")
+    if groups:
+        screen.say(_("Departures from what the project says"), style="bold")
+    for (reason, changes_results), lines in groups.items():
+        for line in lines:
+            screen.say(line, style="cyan", indent=2)
+        screen.say(reason, safe(" " + _("Results can differ."), "yellow") if changes_results else "", indent=4)
+    if account.unresolved:
+        screen.say(_("Not available"), style="bold")
+    for missing in account.unresolved:
+        screen.say(missing.name, style="yellow", indent=2)
+        screen.say(missing.reason, indent=4)
+    if groups or account.unresolved:
+        screen.say()
 
 
 def show_transaction(screen: Screen, transaction: Transaction) -> None:
@@ -78,12 +104,19 @@ def show_ending(screen: Screen, transaction: Transaction, verified: bool | None)
             )
         ),
     ]
+    project = transaction.plan.wanted.project if transaction.plan else None
+    if verified is False and project and project.obstacles:
+        sentence = _("The rest is installed, but the project's code can't run here without {names}. See above.")
+        screen.say(sentence.format(names=", ".join(name for name, _reason in project.obstacles)), style="bold red")
+        return
     if verified is False:
         screen.say(_("The packages are installed, but the stack doesn't work yet. See above."), style="bold red")
         screen.say(_("To check again:"))
         screen.command(["rlsetup", "doctor", *where])
         return
-    if verified:
+    if verified and project:
+        screen.say(_("Ready: what the project needs is installed, and works."), style="bold green")
+    elif verified:
         screen.say(_("Ready: the stack is installed, and has trained an agent."), style="bold green")
     else:
         screen.say(_("Installed, but not verified."), style="bold")
@@ -93,7 +126,26 @@ def show_ending(screen: Screen, transaction: Transaction, verified: bool | None)
         for sentence, argv in component.usage(str(transaction.target.python)):
             screen.say(sentence)
             screen.command(argv)
-    _show_usage(screen, transaction.target)
+    if project and project.start:
+        _show_start(screen, transaction.target, project)
+    else:
+        _show_usage(screen, transaction.target)
+
+
+def _show_start(screen: Screen, target: Target, project: ProjectSpec) -> None:
+    folder, arguments = paths.typed(project.start[0], target.prefix / project.root), project.start[1:]
+    if arguments and arguments[0].endswith(".ipynb"):
+        for sentence, argv in jupyter.COMPONENT.usage(str(target.python)):
+            screen.say(sentence)
+            screen.command(argv)
+        return
+    screen.say(_("Start with:"))
+    if folder != Path.cwd():
+        screen.command(["cd", shell.nearby(folder)])
+    python = (
+        Path(os.path.relpath(target.python, folder)) if folder.is_relative_to(target.prefix.parent) else target.python
+    )
+    screen.command([python.as_posix() if shell.current() == "posix" else python, *arguments])
 
 
 def _show_usage(screen: Screen, target: Target) -> None:

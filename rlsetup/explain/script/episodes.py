@@ -9,7 +9,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import Script, Trouble, assignments, constant, dotted, last_name, loads
+from rlsetup.explain.script.source import Script, Trouble, assignments, constant, last_name, loads
+from rlsetup.projects.code import dotted
 
 _DONE = re.compile(r"(?:b_|next_|is_|batch_)?(?:dones?|terminateds?|terminals?|terminations?)(?:_batch|_t|_buf)?")
 _DISCOUNT = re.compile(r"gamma|discount(?:_factor)?", re.IGNORECASE)

@@ -7,7 +7,8 @@ import functools
 import re
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, dotted, keyword, last_name, loads
+from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, keyword, last_name, loads
+from rlsetup.projects.code import dotted
 from rlsetup.system.language import _
 
 _GYMS = ("gym", "gymnasium")

@@ -6,7 +6,8 @@ import ast
 import itertools
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import Script, Trouble, assignments, constant, dotted, keyword, last_name
+from rlsetup.explain.script.source import Script, Trouble, assignments, constant, keyword, last_name
+from rlsetup.projects.code import dotted
 from rlsetup.system.language import _
 
 _LINEAR = ("torch.nn.Linear", "torch.nn.LazyLinear")

@@ -6,11 +6,12 @@ A check that needs the whole script for each call site caches that answer, or it
 from __future__ import annotations
 
 import ast
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from rlsetup.projects.code import dotted, is_main_guard, parse
 
 _Node = TypeVar("_Node", bound=ast.AST)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -27,9 +28,7 @@ class Trouble:
 
 class Script:
     def __init__(self, text: str) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Such as the "invalid escape sequence" of a Windows path.
-            self.tree = ast.parse(text)
+        self.tree = parse(text)
         self._nodes: dict[type, list[Any]] = defaultdict(list)
         self._parents: dict[ast.AST, ast.AST] = {}
         for node in ast.walk(self.tree):
@@ -91,14 +90,6 @@ class Script:
                 yield alias.asname or alias.name, f"{from_import.module}.{alias.name}"
 
 
-def dotted(node: ast.AST) -> str:
-    """`self.env` for that expression; empty for anything but a plain or dotted name."""
-    if isinstance(node, ast.Attribute):
-        owner = dotted(node.value)
-        return owner and f"{owner}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else ""
-
-
 def last_name(node: ast.AST) -> str:
     """`Linear` for `nn.Linear` and for a call of it."""
     node = node.func if isinstance(node, ast.Call) else node
@@ -131,7 +122,3 @@ def keyword(call: ast.Call, name: str) -> ast.expr | None:
 
 def constant(node: ast.AST | None) -> object:
     return node.value if isinstance(node, ast.Constant) else None
-
-
-def is_main_guard(node: ast.AST) -> bool:
-    return isinstance(node, ast.If) and any(dotted(part) == "__name__" for part in ast.walk(node.test))

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterator
 
 from rlsetup.explain import specifics
-from rlsetup.explain.script.source import Script, Trouble, assignments, constant, is_main_guard, keyword, last_name
+from rlsetup.explain.script.source import Script, Trouble, assignments, constant, keyword, last_name
 from rlsetup.known_issues import renames
+from rlsetup.projects.code import is_main_guard
 from rlsetup.system.language import _
 
 # Source: gl_context.py in the mujoco wheels from 2.2.2 to 4.2.0.

@@ -1,0 +1,186 @@
+"""Releases that have no wheel: source archives and repositories. They are read here, and built only after a yes.
+
+uv would run each one's setup.py to learn what it needs. Instead it is told, from the archive's own metadata.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import Version
+
+from rlsetup.environment import needs, platforms
+from rlsetup.indexes import archives, catalogue, download, vcs
+from rlsetup.indexes.model import Release, Wheel
+from rlsetup.indexes.resolver import Resolver
+from rlsetup.indexes.settings import Sources
+from rlsetup.model.machine import Machine
+from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.projects import declared
+from rlsetup.projects.declared.model import Declarations, Package, Role
+from rlsetup.system import textfiles
+from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
+
+_LARGEST_ARCHIVE = 30 * textfiles.MEGABYTE
+_COMPILES = re.compile(
+    rb"\bext_modules\s*=\s*(?!\[\s*\])|\b(maturin|mesonpy|scikit_build_core|cffi_modules|RustExtension)\b"
+)
+_READ = re.compile(r"(^|/)(PKG-INFO|METADATA|requires\.txt|setup\.py|setup\.cfg|pyproject\.toml|requirements\.txt)$")
+
+
+class SourceReleases:
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._catalogue = sources, catalogue.of(sources)
+        self._read: dict[str, Release] = {}
+        self._compiled: set[str] = set()
+        self._of_interest: set[str] = set()
+
+    def installable(self, name: str, machine: Machine) -> Sequence[Version] | str:
+        """A package's releases, or why none can be installed."""
+        copies = self._catalogue.copies(name, machine, None, yanked=True)
+        wheels = [wheel for _index, wheel in copies if wheel.filename.endswith(".whl")]
+        if found := {Version(file.version) for file in (*wheels, *self._unbuilt(name, machine))}:
+            return sorted(found)
+        if failures := self._catalogue.failures():
+            raise failures[0]
+        if not self._catalogue.lists(name):
+            return _("No package source has a package of this name.")
+        return _needs_a_compiler(machine)
+
+    def at(self, requirement: Requirement, machine: Machine) -> Release:
+        """Raises a Problem if it can't be fetched, or would have to be compiled."""
+        url = requirement.url or ""
+        if url not in self._read:
+            self._read[url] = self._inspect(vcs.file_for(needs.project(requirement), url, self._sources))
+        filename = self._read[url].file.filename
+        if self._read[url].is_compiled or (filename.endswith(".whl") and platforms.rank(filename, machine) is None):
+            raise Problem(_needs_a_compiler(machine), id="compiler-missing")
+        return self._read[url]
+
+    def wheels(self, resolver: Resolver, requirements: Iterable[str]) -> tuple[Wheel, ...]:
+        """Solve again for as long as uv looks at a package that has unbuilt releases, or takes one that is unread."""
+        machine, wanted = resolver.machine, list(map(Requirement, requirements))
+        direct = [self.at(one, machine) for one in wanted if one.url and needs.project(one) not in resolver.present]
+        exact = {release.file.name: f"=={release.file.version}" for release in direct}
+        exact |= {
+            name: f"=={resolver.present[name].version}"
+            for one in wanted
+            if one.url and (name := needs.project(one)) not in exact
+        }
+        lines = [str(one).partition("@")[0] + exact[needs.project(one)] if one.url else str(one) for one in wanted]
+        self._of_interest |= {needs.project(one) for one in wanted if not one.url} - {*TORCH_FAMILY}
+        while True:
+            unbuilt = [
+                file for name in sorted(self._of_interest - exact.keys()) for file in self._unbuilt(name, machine)
+            ]
+            offered = [*(self._read.get(file.url, Release(file)) for file in unbuilt), *direct]
+            attempt = replace(resolver, offered=offered, visited=set())
+            try:
+                versions = attempt.versions(lines)
+            except Problem as conflict:
+                named = set(re.findall(r"[a-z][a-z0-9-]+", conflict.hint)) & attempt.visited
+                if conflict.id != "no-matching-distribution" or not self._take_in(named or attempt.visited, machine):
+                    raise
+                continue
+            unread = [
+                file for file in unbuilt if versions.get(file.name) == file.version and file.url not in self._read
+            ]
+            for file in unread:
+                self._read_unbuilt(file)
+            if not (self._take_in(attempt.visited - versions.keys(), machine) or unread):
+                return attempt.files(versions)
+
+    def read_ahead(self, name: str, version: Version, machine: Machine) -> bool:
+        """Returns whether the release turns out to need a compiler."""
+        for file in self._unbuilt(name, machine):
+            if Version(file.version) == version and file.url not in self._read:
+                self._read_unbuilt(file)
+                return name in self._compiled
+        return False
+
+    def _take_in(self, names: set[str], machine: Machine) -> bool:
+        new = names - self._of_interest
+        self._catalogue.prefetch(new)
+        self._of_interest |= new
+        return any(self._unbuilt(name, machine) for name in new)
+
+    def _unbuilt(self, name: str, machine: Machine) -> list[Wheel]:
+        files = [] if name in self._compiled else self._catalogue.unbuilt(name, machine)
+        return [file for file in files if (file.size or 0) <= _LARGEST_ARCHIVE]
+
+    def _read_unbuilt(self, file: Wheel) -> None:
+        self._read[file.url] = release = self._inspect(file)
+        self._compiled.update([file.name] if release.is_compiled else [])
+
+    def _inspect(self, file: Wheel) -> Release:
+        members = archives.members(download.archive(file, self._sources).path, _READ)
+        top = {PurePosixPath(name).name: data for name, data in members.items() if name.count("/") == 1}
+        compiled = any(_COMPILES.search(top.get(name, b"")) for name in ("setup.py", "pyproject.toml"))
+        if "PKG-INFO" in top or "METADATA" in top:
+            found = _Metadata(
+                {
+                    **{
+                        PurePosixPath(name).name: data
+                        for name, data in members.items()
+                        if ".egg-info/" in name and name.count("/") <= 3
+                    },
+                    **top,
+                }
+            )
+            version, lines = found.version if file.is_direct else file.version, found.requires or []
+        else:
+            version, lines = _declared_in(top) if file.is_direct else (file.version, [])
+        return Release(replace(file, version=str(Version(version))), tuple(filter(None, map(_mended, lines))), compiled)
+
+
+@functools.lru_cache(maxsize=4)
+def of(sources: Sources) -> SourceReleases:
+    return SourceReleases(sources)
+
+
+class _Metadata(metadata.Distribution):
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    def read_text(self, filename: str) -> str | None:
+        return self._files[filename].decode(errors="replace") if filename in self._files else None
+
+    def locate_file(self, path: Any) -> Any:
+        raise NotImplementedError
+
+
+def _declared_in(files: Mapping[str, bytes]) -> tuple[str, list[str]]:
+    """A repository has no metadata yet, so its manifests are read as a project's are."""
+    declarations = Declarations()
+    with tempfile.TemporaryDirectory(prefix="rlsetup-") as folder:
+        for name, data in files.items():
+            Path(folder, name).write_bytes(data)
+        declared.manifests.read_package(Path(folder), declarations)
+        if not declarations.lines and b"requirements.txt" in files.get("setup.py", b"") and "requirements.txt" in files:
+            declared.pip.read(Path(folder, "requirements.txt"), declarations)
+    lines = [str(line.requirement) for line in declarations.lines if line.role is Role.REQUIRED]
+    return declarations.packages.get(Path(folder), Package()).version, lines
+
+
+def _mended(line: str) -> Requirement | None:
+    try:
+        return Requirement(archives.mended(line.encode()).decode())
+    except InvalidRequirement:
+        return None
+
+
+def _needs_a_compiler(machine: Machine) -> str:
+    sentence = _(
+        "It has no wheel for Python {python} on {os}, and building it takes a compiler. "
+        "See whether conda-forge has it, build it with pip once a compiler is installed, or use WSL."
+    )
+    return sentence.format(python=machine.python, os=machine.os)

@@ -1,0 +1,166 @@
+"""From a draft's wishes to requirements and a Python, and what gives way where the solver finds a conflict."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from rlsetup.components import rules
+from rlsetup.model.machine import Machine
+from rlsetup.model.plan import TORCH_FAMILY, InstallOptions
+from rlsetup.model.project import ProjectSpec
+from rlsetup.model.spec import PYTHONS, EnvironmentSpec
+from rlsetup.model.versions import parse
+from rlsetup.planning import planner
+from rlsetup.projects import wishes
+from rlsetup.projects.draft import Draft, Rank
+from rlsetup.projects.reading import Project
+from rlsetup.projects.wishes import Narrowed, Strength, Wish
+from rlsetup.system.language import _
+
+Releases = Callable[[str, Machine], Sequence[Version] | str | None]
+"""Those of a package that can be installed, or why there is none; None if that isn't known."""
+Choice = Mapping[str, Narrowed]
+
+
+def choose(draft: Draft, releases: Releases) -> Choice:
+    """Each package's limits. Rules that the likeliest releases call for apply now, which saves the solver a round."""
+    while True:
+        choice = {name: _narrow(draft, name, releases) for name in [*draft.wants, *draft.wishes] if name != "python"}
+        if not draft.learn({name: choice[name].likeliest for name in draft.wants}):
+            return choice
+
+
+def spec_of(draft: Draft, choice: Choice) -> EnvironmentSpec:
+    """What the planner and the solver need. The rest of the spec follows from what they make of it."""
+    requirements = []
+    # uv gives the earlier their newest releases, and the others exist to serve those.
+    for name, want in sorted(draft.wants.items(), key=lambda item: (item[0] == "numpy", -item[1].rank)):
+        extras = f"[{','.join(sorted(want.extras))}]" if want.extras else ""
+        limit = f" @ {want.url}" if want.url else "" if name in TORCH_FAMILY else choice[name].specifier
+        requirements.append(f"{name}{extras}{limit}")
+    loose = (*TORCH_FAMILY, *(name for name, want in draft.wants.items() if want.url))
+    constraints = sorted(
+        f"{name}{one.specifier}" for name, one in choice.items() if one.specifier and name not in loose
+    )
+    own = [canonicalize_name(one.name) for one in draft.project.declarations.packages.values() if one.name]
+    overrides = [line for line in rules.overrides() if not (";" in line and Requirement(line).name in draft.wants)]
+    project = ProjectSpec(
+        torch=str(choice["torch"].specifier) if "torch" in choice else "",
+        constraints=tuple(constraints),
+        overrides=(*overrides, *(f"{name}; python_version < '0'" for name in own)),
+    )
+    return EnvironmentSpec(
+        ("torch",) if draft.wants.keys() & TORCH_FAMILY else (), tuple(requirements), project=project
+    )
+
+
+def pythons_for(
+    project: Project, machine: Machine, options: InstallOptions, releases: Releases
+) -> tuple[list[str], list[str]]:
+    """The series that meet the most wishes, and then those that would do. Each list has the best first."""
+    draft = Draft(project, machine, options)
+    spec = spec_of(draft, choose(draft, lambda name, machine: None))
+    plans = {plan.python: plan for plan in planner.plans_by_python(machine, options, spec)}
+    losses = {}
+    for series in (series for series in PYTHONS if series in plans):
+        lost = [wish.strength for wish in draft.wishes["python"] if not wishes.allows_python(wish.specifier, series)]
+        torch = plans[series].packages.get("torch")
+        lost += [wish.strength for wish in draft.wishes["torch"] if torch and parse(torch) not in wish.specifier]
+        lost += _lost_on(draft, replace(machine, python=series), releases)
+        losses[series] = sorted(lost, reverse=True)
+    pinned = [wishes.anchor(wish.specifier) for wish in draft.wishes["python"] if "==" in str(wish.specifier)]
+    ranked = sorted(losses, key=lambda series: (losses[series], _distance(series, pinned[0]) if pinned else 0))
+    best = [series for series in ranked if losses[series] == losses[ranked[0]]]
+    serious = {series: [one for one in losses[series] if one >= Strength.CODE] for series in ranked}
+    return best, [series for series in ranked if series not in best and serious[series] == serious[ranked[0]]]
+
+
+def give_way(draft: Draft, choice: Choice, complaint: str) -> bool:
+    """Give up the least that uv's complaint names. Returns False if it names nothing that may go."""
+    if _hear_of_torch(draft, complaint):
+        return True
+    named: list[str] = [canonicalize_name(word) for word in re.findall(r"[A-Za-z][\w.-]*\w", complaint)]
+    depended_on = {canonicalize_name(word) for word in re.findall(r"depends? on ([\w.-]+)", complaint)}
+    options: list[tuple[int, bool, str, Wish | None]] = []
+    for name in dict.fromkeys(reversed(named)):
+        binding = (
+            [wish for wish in (*choice[name].kept, *choice[name].lost) if _binds(wish, choice)]
+            if name in choice
+            else []
+        )
+        options += [(wish.strength, name not in depended_on, name, wish) for wish in binding]
+        if name in draft.wants and name not in TORCH_FAMILY and draft.wants[name].file != "--with":
+            options.append((draft.wants[name].strength, name in depended_on, name, None))
+    if not options:
+        return False
+    _strength, _order, name, wish = min(options, key=lambda option: option[:2])
+    others = [other for other in dict.fromkeys(named) if other != name and other in {*draft.wants, *depended_on}]
+    reason = _("It can't be installed together with {packages}.").format(packages=", ".join(others[:4]) or "Python")
+    if wish is None:
+        draft.leave_out(name, reason)
+    else:
+        draft.wishes[name].remove(wish)
+        draft.reasons.update({name: reason} if wish.is_declared else {})
+    return True
+
+
+def _distance(series: str, pinned: Version) -> int:
+    """For code from before it, the best is 3.9: later ones dropped more, and 3.8 has fewer wheels."""
+    return abs(parse(series).minor - max(pinned, Version("3.9")).minor)
+
+
+def _binds(wish: Wish, choice: Choice) -> bool:
+    return wish.strength < Strength.RULE and (wish.is_declared or wish in choice[wish.name].kept)
+
+
+def _hear_of_torch(draft: Draft, complaint: str) -> bool:
+    """uv isn't free to move torch, so a pinned package's limit on it is passed on to the planner."""
+    for package, limit in re.findall(r"([\w.-]+)\S* depends on torch([<>=!~][^\s{]*[\d*])", complaint):
+        try:
+            reason = _("{package} needs {requirement}").format(package=package, requirement=f"torch{limit}")
+            wish = Wish("torch", SpecifierSet(limit), Strength.CODE, reason)
+        except InvalidSpecifier:
+            continue
+        is_needed = package in draft.wants and draft.wants[package].rank > Rank.SPARE
+        if is_needed and package not in TORCH_FAMILY and wish not in draft.heard:
+            draft.heard.add(wish)
+            draft.wishes["torch"].append(wish)
+            return True
+    return False
+
+
+def _narrow(draft: Draft, name: str, releases: Releases) -> Narrowed:
+    """A package that can't be had as it is wanted is left out here."""
+    want = draft.wants.get(name)
+    is_listed = want and not want.url and name not in TORCH_FAMILY
+    offered = releases(name, draft.machine) if is_listed else None
+    if isinstance(offered, str):
+        draft.leave_out(name, offered)
+        return Narrowed()
+    result = wishes.narrow(draft.wishes.get(name, ()), offered)
+    missing = [wish for wish, rival in result.lost.items() if rival is None and wish.strength is Strength.SPARE_PIN]
+    if want and want.rank is Rank.SPARE and missing:
+        draft.leave_out(name, _("That release can't be installed here, and no script imports it."))
+        draft.wishes[name].remove(missing[0])
+        return _narrow(draft, name, releases)
+    return result
+
+
+def _lost_on(draft: Draft, machine: Machine, releases: Releases) -> Iterator[Strength]:
+    for name, want in draft.wants.items():
+        offered = None if want.url or name in TORCH_FAMILY else releases(name, machine)
+        if isinstance(offered, str):
+            yield want.strength
+        elif offered:
+            yield from (wish.strength for wish in wishes.narrow(draft.wishes.get(name, ()), offered).lost)
+
+
+def names_to_list(draft: Draft) -> Collection[str]:
+    return [name for name, want in draft.wants.items() if not want.url and name not in TORCH_FAMILY]

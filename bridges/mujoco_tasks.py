@@ -9,6 +9,7 @@ import collections
 import functools
 import re
 import sys
+from pathlib import Path
 from typing import Any, Callable
 
 import mujoco
@@ -36,7 +37,16 @@ def join(module: Any, execute: Callable[[Any], None]) -> None:
 
 def load_model_from_path(path: str) -> _Model:
     say(f"this task runs on MuJoCo {mujoco.__version__}, not mujoco-py, so returns can differ from published ones.")
-    return _Model(mujoco.MjModel.from_xml_path(str(path)))
+    text = Path(path).read_bytes().decode(errors="replace")
+    if _as_it_was_read(text) == text or "file=" in text:
+        return _Model(mujoco.MjModel.from_xml_path(str(path)))
+    return _Model(mujoco.MjModel.from_xml_string(_as_it_was_read(text)))
+
+
+def _as_it_was_read(xml: str) -> str:
+    """Old MuJoCo stopped reading numbers at a slash, and took a range for no limit unless it was told so."""
+    xml = re.sub(r'\bpos="([\d.]+)/[^"]*"', r'pos="\1 0 0"', xml)
+    return xml if "ctrllimited" in xml else xml.replace(" ctrlrange=", ' ctrllimited="false" ctrlrange=')
 
 
 class _Proxy:

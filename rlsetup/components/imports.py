@@ -1,14 +1,14 @@
 """Which package provides a module, for those that are no component's. Nothing is installed on a guess."""
 
 _OF_THE_SAME_NAME = """
-    accelerate aim albumentations altair anytree appdirs arrow astropy attrdict av baselines beartype black blosc bokeh boltons
-    boto3 botocore bottleneck brax bsuite cachetools casadi cffi chardet chex click cloudpickle clu
-    cma colorama coloredlogs colorlog comet_ml configargparse cpprb crafter cvxopt cvxpy cycler d3rlpy d4rl dacite dask
+    accelerate aim albumentations altair anytree appdirs arrow astropy attrdict av baselines beartype black blosc bokeh
+    boltons boto3 botocore bottleneck brax bsuite cachetools casadi cffi chardet chex click cloudpickle clu cma
+    colorama coloredlogs colorlog comet_ml configargparse cpprb crafter cvxopt cvxpy cycler d3rlpy d4rl dacite dask
     dataclasses_json datasets deap decorator deepdiff deepmind_lab diffusers dill distrax dm_env docker docopt dotmap
     dowel easydict einops envpool equinox etils farama_notifications fastapi filelock fire flashbax flask flatten_dict
-    flax fsspec ftfy gdown gpustat gpytorch graphviz gym_anytrading gym_minigrid gym_super_mario_bros gymnax
-    h5py higher highway_env huggingface_hub huggingface_sb3 humanize hyperopt imageio imageio_ffmpeg imitation imutils
-    ipdb ipywidgets isaacgym isaacgymenvs jax jaxlib jaxtyping jinja2 joblib jsonlines jsonpickle jumanji keras keyboard
+    flax fsspec ftfy gdown gpustat gpytorch graphviz gym_anytrading gym_minigrid gym_super_mario_bros gymnax h5py
+    higher highway_env huggingface_hub huggingface_sb3 humanize hyperopt imageio imageio_ffmpeg imitation imutils ipdb
+    ipywidgets isaacgym isaacgymenvs jax jaxlib jaxtyping jinja2 joblib jsonlines jsonpickle jumanji keras keyboard
     kornia lbforaging learn2learn librosa lightning lmdb loguru lxml lz4 markdown mediapy memory_gym memory_maze
     memory_profiler metaworld minari minatar minigrid miniworld ml_collections mlagents_envs mlflow mo_gymnasium
     more_itertools mpe2 mpi4py mpmath msgpack mujoco_py munch myosuite natsort nes_py networkx nltk numba numexpr
@@ -17,12 +17,12 @@ _OF_THE_SAME_NAME = """
     pybullet_envs_gymnasium pydantic pyglet pygments pymunk pynput pynvml pyparsing pyquaternion pyrallis pytablewriter
     pytest pytorch_lightning pytz pyvirtualdisplay qpsolvers ray redis regex requests rich rl_games rlax rlcard rliable
     roboschool robosuite rware sacred safetensors safety_gymnasium sb3_contrib scipy seaborn sentencepiece setproctitle
-    setuptools shapely shimmy simple_parsing simplejson six skrl sortedcontainers stable_baselines statsmodels streamlit
-    submitit supersuit swanlab sympy tables tabulate tenacity tensorboard_logger tensorflow tensorflow_probability
-    termcolor thop threadpoolctl tiktoken timm tokenizers toml tomli toolz torch_ac torch_geometric torch_optimizer
-    torchaudio torchinfo torchmetrics torchsummary torchviz tqdm traci transformers transforms3d trimesh typeguard typer
-    typing_extensions tyro ujson urllib3 visdom vizdoom vmas wandb wasabi wrapt xlrd xlsxwriter xlwt xmltodict xxhash
-    yacs zarr zstandard
+    setuptools shapely shimmy simple_parsing simplejson six skrl sortedcontainers stable_baselines statsmodels
+    streamlit submitit supersuit swanlab sympy tables tabulate tenacity tensorboard_logger tensorflow
+    tensorflow_probability termcolor thop threadpoolctl tiktoken timm tokenizers toml tomli toolz torch_ac
+    torch_geometric torch_optimizer torchaudio torchinfo torchmetrics torchsummary torchviz tqdm traci transformers
+    transforms3d trimesh typeguard typer typing_extensions tyro ujson urllib3 visdom vizdoom vmas wandb wasabi wrapt
+    xlrd xlsxwriter xlwt xmltodict xxhash yacs zarr zstandard
 """
 PROVIDERS = {
     **{module: module.replace("_", "-") for module in _OF_THE_SAME_NAME.split()},

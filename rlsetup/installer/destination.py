@@ -75,7 +75,7 @@ def select_python(place: EnvLocation, machine: Machine, suitable_series: Callabl
     if place.conda:
         target = _imagined(place.root, wanted[0], machine)
         return Destination(replace(target, kind="conda"), CondaCreator(place.conda, wanted[0]))
-    if base := installed_python(wanted):
+    if base := _installed_python(wanted):
         return _venv_of(base, place.root)
     return Destination(_imagined(place.root, wanted[0], machine), VenvCreator(None, wanted[0]))
 
@@ -132,7 +132,7 @@ def _check_vacant(place: EnvLocation) -> None:
     preflight.check_writable(root)
 
 
-def installed_python(wanted: Sequence[str]) -> Target | None:
+def _installed_python(wanted: Sequence[str]) -> Target | None:
     """The Python that runs rlsetup if it suits, since that is the one that the user reached for."""
     own = describe(Location(Path(getattr(sys, "_base_executable", sys.executable))))
     return pythons.choose([own], wanted) or pythons.choose(pythons.find(), wanted)

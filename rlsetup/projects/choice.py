@@ -67,7 +67,7 @@ def pythons_for(
     """The series that meet the most wishes, and then those that would do. Each list has the best first."""
     draft = Draft(project, machine, options)
     spec = spec_of(draft, choose(draft, lambda name, machine: None))
-    plans = {plan.python: plan for plan in planner.plans_by_python(machine, options, spec)}
+    plans = {plan.python: plan for plan in planner.plans_by_python(machine, replace(options, dropping=()), spec)}
     losses = {}
     for series in (series for series in PYTHONS if series in plans):
         lost = [wish.strength for wish in draft.wishes["python"] if not wishes.allows_python(wish.specifier, series)]

@@ -104,7 +104,7 @@ def _read_code(scope: Path, declarations: Declarations) -> Project:
         for arguments in reversed(list(prose.commands(text)))
         if (script := scripts.named(arguments, readme.parent)) and script.is_relative_to(scope)
     }
-    candidates, count = ([scope], 1) if scope.is_file() else scripts.within(scope)
+    candidates, unread = ([scope], []) if scope.is_file() else scripts.within(scope)
     own = [file for file in candidates if not _is_in(file, subprojects)]
     script = scripts.first(
         own or candidates, [one for one in reversed(commands) if not own or not _is_in(one, subprojects)]
@@ -127,8 +127,8 @@ def _read_code(scope: Path, declarations: Declarations) -> Project:
     uses += _uses_of_settings(others, readmes, with_tasks=scope.is_dir())
     search_path = list(dict.fromkeys([*declarations.packages, *scripts.search_path]))
     left_out = [one for one in subprojects if one != home]
-    read = len({use.file for use in uses if use.file.suffix in (".py", ".ipynb")})
-    counts = read, read + count - len(candidates)
+    read = {use.file for use in uses if use.file.suffix in (".py", ".ipynb")}
+    counts = len(read), len({*read, *candidates, *unread})
     return Project(
         root, folder, declarations, uses, script, start, search_path, committed, counts, left_out, scope.is_dir()
     )

@@ -48,8 +48,8 @@ class Scripts:
                 self._read[file] = code.read(file)
         return self._read[file]
 
-    def within(self, scope: Path) -> tuple[list[Path], int]:
-        """Those of a folder that the limit lets be read, and how many there are."""
+    def within(self, scope: Path) -> tuple[list[Path], list[Path]]:
+        """Those of a folder that the limit lets be read, and the rest."""
         start = len(str(scope)) + 1
         inside = [file for file in self._files if scope == self._root or file.is_relative_to(scope)]
         inside = [file for file in inside if not _NO_SCRIPT.fullmatch(file.as_posix()[start:])]
@@ -58,7 +58,7 @@ class Scripts:
             if budget > 0:
                 read.append(file)
                 budget -= len(self[file].text) + file.stat().st_size // 100
-        return read, len(inside)
+        return read, inside[len(read) :]
 
     def first(self, candidates: Sequence[Path], commanded: Sequence[Path]) -> Path | None:
         """What the README starts, else what looks most like a training, in the API that most of them use."""

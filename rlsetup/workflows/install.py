@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.accelerators import detection
-from rlsetup.environment import location
+from rlsetup.environment import location, pythons
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import apply, destination, from_lock, solver, uv_project
@@ -76,7 +76,7 @@ class Install:
             return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)[0]))
         except Problem as problem:
             others = self._pythons(place, machine)[1] if problem.id == "python-missing" else []
-            if not (base := others and destination.installed_python(others)):
+            if not (base := others and pythons.choose(pythons.find(), others)):
                 raise
             self.ui.tell(problem.message)
             self.ui.tell(

@@ -32,6 +32,7 @@ class Release:
     file: Wheel
     requires: tuple[Requirement, ...] = ()
     is_compiled: bool = False
+    modules: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

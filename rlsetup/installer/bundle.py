@@ -25,7 +25,7 @@ from rlsetup.installer.reconcile import Reconciler
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import InstallOptions, Plan
 from rlsetup.model.spec import PYTHONS
-from rlsetup.projects.reading import Project
+from rlsetup.projects.model import Project
 from rlsetup.system import state
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _

@@ -20,12 +20,12 @@ from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, InstallOptions, Plan
 from rlsetup.model.versions import parse
 from rlsetup.planning import planner
-from rlsetup.projects import choice
+from rlsetup.projects import account, choice
 from rlsetup.projects.choice import Choice
 from rlsetup.projects.declared.model import Role
 from rlsetup.projects.draft import Draft, Rank
+from rlsetup.projects.model import Project
 from rlsetup.projects.outcome import Outcome
-from rlsetup.projects.reading import Project
 from rlsetup.system import background
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -56,7 +56,7 @@ class Reconciler:
         chosen = choice.choose(draft, lambda name, machine: None)
         situation = replace(present, spec=choice.spec_of(draft, chosen)).situation()
         plan = planner.with_ranges(planner.plan(present.machine, self._planner_options, situation))
-        return Outcome(draft, chosen, plan.packages, prefix).completed(plan)
+        return account.completed(plan, Outcome(draft, chosen, plan.packages, prefix))
 
     def prepare(self, target: Target, machine: Machine) -> Transaction:
         assert self.sources is not None
@@ -80,7 +80,9 @@ class Reconciler:
             versions = _versions(solution, present)
             if self._settles(draft, versions, releases):
                 assert solution.plan is not None
-                plan = Outcome(draft, choice.choose(draft, releases), versions, prefix).completed(solution.plan)
+                plan = account.completed(
+                    solution.plan, Outcome(draft, choice.choose(draft, releases), versions, prefix)
+                )
                 return _with_hashes(replace(solution, plan=_with_builds(plan, solution)), draft)
         raise Problem(_("The project's requirements contradict each other too often to be reconciled."))
 
@@ -121,7 +123,8 @@ class Reconciler:
         for name, want in list(draft.wants.items()):
             try:
                 if want.url:
-                    source_releases.of(self.sources).at(Requirement(f"{name} @ {want.url}"), draft.machine)
+                    release = source_releases.of(self.sources).at(Requirement(f"{name} @ {want.url}"), draft.machine)
+                    draft.identify(name, release.file.name, release.modules)
             except Problem as obstacle:
                 draft.leave_out(name, obstacle.message)
 

@@ -15,18 +15,20 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from rlsetup.environment import needs, platforms
-from rlsetup.indexes import archives, catalogue, download, vcs
+from rlsetup.indexes import archives, catalogue, download, vcs, web
 from rlsetup.indexes.model import Release, Wheel
 from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY
-from rlsetup.projects import declared
+from rlsetup.model.versions import parse
+from rlsetup.projects.declared import manifests, pip
 from rlsetup.projects.declared.model import Declarations, Package, Role
-from rlsetup.system import textfiles
+from rlsetup.system import background, textfiles
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -34,7 +36,10 @@ _LARGEST_ARCHIVE = 30 * textfiles.MEGABYTE
 _COMPILES = re.compile(
     rb"\bext_modules\s*=\s*(?!\[\s*\])|\b(maturin|mesonpy|scikit_build_core|cffi_modules|RustExtension)\b"
 )
-_READ = re.compile(r"(^|/)(PKG-INFO|METADATA|requires\.txt|setup\.py|setup\.cfg|pyproject\.toml|requirements\.txt)$")
+_READ = re.compile(
+    r"^[^/]+/(PKG-INFO|METADATA|setup\.(py|cfg)|pyproject\.toml|requirements\.txt|(src/)?\w+/__init__\.py)$"
+    r"|\.egg-info/requires\.txt$"
+)
 
 
 class SourceReleases:
@@ -67,35 +72,30 @@ class SourceReleases:
         return self._read[url]
 
     def wheels(self, resolver: Resolver, requirements: Iterable[str]) -> tuple[Wheel, ...]:
-        """Solve again for as long as uv looks at a package that has unbuilt releases, or takes one that is unread."""
+        """Solve again for as long as uv passes over a package with unbuilt releases, or takes one that is unread."""
         machine, wanted = resolver.machine, list(map(Requirement, requirements))
         direct = [self.at(one, machine) for one in wanted if one.url and needs.project(one) not in resolver.present]
-        exact = {release.file.name: f"=={release.file.version}" for release in direct}
-        exact |= {
-            name: f"=={resolver.present[name].version}"
-            for one in wanted
-            if one.url and (name := needs.project(one)) not in exact
-        }
-        lines = [str(one).partition("@")[0] + exact[needs.project(one)] if one.url else str(one) for one in wanted]
+        exact = {name: one.version for name, one in resolver.present.items()}
+        exact |= {one.file.name: one.file.version for one in direct}
+        lines = [
+            f"{str(one).partition('@')[0]}=={exact[needs.project(one)]}" if one.url else str(one) for one in wanted
+        ]
         self._of_interest |= {needs.project(one) for one in wanted if not one.url} - {*TORCH_FAMILY}
         while True:
-            unbuilt = [
-                file for name in sorted(self._of_interest - exact.keys()) for file in self._unbuilt(name, machine)
-            ]
+            unbuilt = [file for name in sorted(self._of_interest) for file in self._unbuilt(name, machine)]
             offered = [*(self._read.get(file.url, Release(file)) for file in unbuilt), *direct]
             attempt = replace(resolver, offered=offered, visited=set())
             try:
                 versions = attempt.versions(lines)
             except Problem as conflict:
-                named = set(re.findall(r"[a-z][a-z0-9-]+", conflict.hint)) & attempt.visited
-                if conflict.id != "no-matching-distribution" or not self._take_in(named or attempt.visited, machine):
-                    raise
-                continue
+                named = attempt.visited.intersection(re.findall(r"[a-z][a-z0-9-]+", conflict.hint))
+                if conflict.id == "no-matching-distribution" and self._take_in(named, machine):
+                    continue
+                raise
             unread = [
                 file for file in unbuilt if versions.get(file.name) == file.version and file.url not in self._read
             ]
-            for file in unread:
-                self._read_unbuilt(file)
+            background.each(self._read_unbuilt, unread, web.CONNECTIONS)
             if not (self._take_in(attempt.visited - versions.keys(), machine) or unread):
                 return attempt.files(versions)
 
@@ -123,23 +123,13 @@ class SourceReleases:
 
     def _inspect(self, file: Wheel) -> Release:
         members = archives.members(download.archive(file, self._sources).path, _READ)
-        top = {PurePosixPath(name).name: data for name, data in members.items() if name.count("/") == 1}
+        top = {name.partition("/")[2]: data for name, data in members.items() if name.count("/") == 1}
+        package, lines = _published_in(members) if top.keys() & {"PKG-INFO", "METADATA"} else _declared_in(top)
+        if file.is_direct:
+            file = replace(file, name=canonicalize_name(package.name or file.name), version=str(parse(package.version)))
         compiled = any(_COMPILES.search(top.get(name, b"")) for name in ("setup.py", "pyproject.toml"))
-        if "PKG-INFO" in top or "METADATA" in top:
-            found = _Metadata(
-                {
-                    **{
-                        PurePosixPath(name).name: data
-                        for name, data in members.items()
-                        if ".egg-info/" in name and name.count("/") <= 3
-                    },
-                    **top,
-                }
-            )
-            version, lines = found.version if file.is_direct else file.version, found.requires or []
-        else:
-            version, lines = _declared_in(top) if file.is_direct else (file.version, [])
-        return Release(replace(file, version=str(Version(version))), tuple(filter(None, map(_mended, lines))), compiled)
+        modules = frozenset(PurePosixPath(name).parent.name for name in members if name.endswith("/__init__.py"))
+        return Release(file, tuple(filter(None, map(_mended, lines))), compiled, modules)
 
 
 @functools.lru_cache(maxsize=4)
@@ -158,17 +148,25 @@ class _Metadata(metadata.Distribution):
         raise NotImplementedError
 
 
-def _declared_in(files: Mapping[str, bytes]) -> tuple[str, list[str]]:
+def _published_in(members: Mapping[str, bytes]) -> tuple[Package, list[str]]:
+    """An older archive has its requirements in its egg-info, which may be under `src`. Deeper ones are others'."""
+    deepest_first = sorted(members, key=lambda name: -name.count("/"))
+    found = _Metadata({PurePosixPath(name).name: members[name] for name in deepest_first if name.count("/") <= 3})
+    headers = found.metadata.json
+    return Package(str(headers.get("name", "")), str(headers.get("version", "0"))), found.requires or []
+
+
+def _declared_in(files: Mapping[str, bytes]) -> tuple[Package, list[str]]:
     """A repository has no metadata yet, so its manifests are read as a project's are."""
     declarations = Declarations()
     with tempfile.TemporaryDirectory(prefix="rlsetup-") as folder:
         for name, data in files.items():
             Path(folder, name).write_bytes(data)
-        declared.manifests.read_package(Path(folder), declarations)
+        manifests.read_package(Path(folder), declarations)
         if not declarations.lines and b"requirements.txt" in files.get("setup.py", b"") and "requirements.txt" in files:
-            declared.pip.read(Path(folder, "requirements.txt"), declarations)
+            pip.read(Path(folder, "requirements.txt"), declarations)
     lines = [str(line.requirement) for line in declarations.lines if line.role is Role.REQUIRED]
-    return declarations.packages.get(Path(folder), Package()).version, lines
+    return declarations.packages.get(Path(folder), Package()), lines
 
 
 def _mended(line: str) -> Requirement | None:

@@ -20,7 +20,7 @@ from rlsetup.model.versions import parse
 from rlsetup.planning import planner
 from rlsetup.projects import wishes
 from rlsetup.projects.draft import Draft, Rank
-from rlsetup.projects.reading import Project
+from rlsetup.projects.model import Project
 from rlsetup.projects.wishes import Narrowed, Strength, Wish
 from rlsetup.system.language import _
 
@@ -45,19 +45,18 @@ def spec_of(draft: Draft, choice: Choice) -> EnvironmentSpec:
         extras = f"[{','.join(sorted(want.extras))}]" if want.extras else ""
         limit = f" @ {want.url}" if want.url else "" if name in TORCH_FAMILY else choice[name].specifier
         requirements.append(f"{name}{extras}{limit}")
-    loose = (*TORCH_FAMILY, *(name for name, want in draft.wants.items() if want.url))
-    constraints = sorted(
-        f"{name}{one.specifier}" for name, one in choice.items() if one.specifier and name not in loose
-    )
-    own = [canonicalize_name(one.name) for one in draft.project.declarations.packages.values() if one.name]
+    components = ("torch",) if draft.wants.keys() & TORCH_FAMILY else ()
+    return EnvironmentSpec(components, tuple(requirements), project=limits_of(draft, choice))
+
+
+def limits_of(draft: Draft, choice: Choice) -> ProjectSpec:
+    loose = {*TORCH_FAMILY, *(name for name, want in draft.wants.items() if want.url)}
+    limited = sorted(name for name in choice.keys() - loose if choice[name].specifier)
     overrides = [line for line in rules.overrides() if not (";" in line and Requirement(line).name in draft.wants)]
-    project = ProjectSpec(
+    return ProjectSpec(
         torch=str(choice["torch"].specifier) if "torch" in choice else "",
-        constraints=tuple(constraints),
-        overrides=(*overrides, *(f"{name}; python_version < '0'" for name in own)),
-    )
-    return EnvironmentSpec(
-        ("torch",) if draft.wants.keys() & TORCH_FAMILY else (), tuple(requirements), project=project
+        constraints=tuple(f"{name}{choice[name].specifier}" for name in limited),
+        overrides=(*overrides, *(f"{name}; python_version < '0'" for name in sorted(draft.project.own_packages))),
     )
 
 

@@ -18,6 +18,7 @@ from rlsetup.system.language import _
 
 LARGEST_NOTEBOOK = 30 * textfiles.MEGABYTE
 TASK_ID = re.compile(r"(?<![\w/-])(?:ALE/)?[A-Za-z][\w-]{1,60}-v\d\b")
+SETS_THE_RENDERER = "MUJOCO_GL=egl"
 FOUR_VALUES = "obs, reward, done, info = env.step()"
 FIVE_VALUES = "obs, reward, terminated, truncated, info = env.step()"
 
@@ -133,7 +134,7 @@ class _Reader:
             case ast.Constant(value=str(text)) if len(text) < 100:
                 code.tasks.update({text: None} if TASK_ID.fullmatch(text) else {})
                 code.signs.update(f"'{found}'" for found in _TELLING_TEXT.findall(text))
-                code.signs.update(["MUJOCO_GL=egl"] if text in ("MUJOCO_GL", "PYOPENGL_PLATFORM") else [])
+                code.signs.update([SETS_THE_RENDERER] if text in ("MUJOCO_GL", "PYOPENGL_PLATFORM") else [])
                 code.signs.update(["set_start_method('fork')"] if text in ("fork", "forkserver") else [])
             case ast.Call():
                 code.signs.update(_of_a_call(node))

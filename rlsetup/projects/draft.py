@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 
 from packaging.requirements import Requirement
@@ -23,7 +23,7 @@ from rlsetup.planning import wanted
 from rlsetup.projects import period, wishes
 from rlsetup.projects.code import Import, Need
 from rlsetup.projects.declared.model import Line, Role
-from rlsetup.projects.reading import Project, Use
+from rlsetup.projects.model import Project, Use
 from rlsetup.projects.scripts import STANDARD
 from rlsetup.projects.wishes import Strength, Wish
 from rlsetup.system.language import _
@@ -64,6 +64,7 @@ class Want:
 class Trigger:
     """What in the code has set a rule off."""
 
+    rule: Rule
     what: str
     use: Use
 
@@ -75,7 +76,8 @@ class Draft:
         self.wishes: dict[str, list[Wish]] = collections.defaultdict(list)
         self.reasons: dict[str, str] = {}
         """Why a package isn't as declared, by its declared name."""
-        self.unresolved: dict[str, str] = {}
+        self.unknown: dict[str, str] = {}
+        """Modules that nothing is known to provide, each with a file that imports it."""
         self.left_out: dict[str, Want] = {}
         self.renamed: dict[str, str] = {}
         self.providers: dict[str, str] = {}
@@ -101,7 +103,7 @@ class Draft:
     def triggers(self, rule: Rule) -> list[Trigger]:
         """The first script's come first."""
         tasks = (task for task in self.tasks if rule.tasks and re.fullmatch(rule.tasks, task))
-        found = [Trigger(sign, use) for sign in (*tasks, *rule.code) for use in self._uses.get(sign, ())]
+        found = [Trigger(rule, sign, use) for sign in (*tasks, *rule.code) for use in self._uses.get(sign, ())]
         return sorted(found, key=lambda trigger: not trigger.use.is_core)
 
     def applying(self, versions: Mapping[str, Version]) -> Iterator[tuple[Rule, list[Trigger]]]:
@@ -133,6 +135,15 @@ class Draft:
         self.left_out[name] = self.wants.pop(name)
         self.reasons[name] = reason
 
+    def identify(self, label: str, name: str, modules: Collection[str]) -> None:
+        """Take in what a requirement's address has turned out to hold."""
+        want = self.wants[name] = self.wants.pop(label)
+        self.renamed.update({label: name} if name != label else {})
+        self.providers = {module: name if one == label else one for module, one in self.providers.items()}
+        for module in self.unknown.keys() & modules:
+            self.providers[module] = name
+            want.rank, want.file = max(want.rank, Rank.USED), self.unknown.pop(module)
+
     def _gather(self) -> None:
         for name, requirement in self._asked.items():
             self.want(name, Rank.CORE, "--with").extras |= requirement.extras
@@ -152,7 +163,7 @@ class Draft:
         is_known = line.name in {*registry.distributions(), *imported} or self._replacement(line.name, line)
         if line.role is Role.CONDA and not is_known:
             self.reasons[line.name] = _("It is a conda package that no script imports.")
-        elif line.name not in {canonicalize_name(one.name) for one in self.project.declarations.packages.values()}:
+        elif line.name not in self.project.own_packages:
             rank = Rank.SPARE if self.project.script else Rank.USED
             self._want_as_declared(line.name, rank, self.project.name(line.file), line)
 
@@ -196,7 +207,7 @@ class Draft:
         is_extra = line and line.file.suffix not in (".md", ".rst", ".ipynb")
         if name is None:
             if rank > Rank.MAYBE and module not in STANDARD:
-                self.unresolved.setdefault(module, file)
+                self.unknown.setdefault(module, file)
         elif is_extra and not is_declared and rank < Rank.CORE and self.project.is_collection:
             self.of_extras.setdefault(name, file)
         elif rank > Rank.MAYBE or is_declared or (line and not is_extra):
@@ -211,7 +222,8 @@ class Draft:
         if known := registry.providers().get(module):
             known = needs.project(Requirement(known))
             return next((rival for rival in needs.rivals(known) if rival in self.wants), known)
-        return next((one for one in (name, f"py{name}", f"python-{name}") if one in named), None)
+        alike = (one for one in self.wants if one not in registry.distributions() and name in one.split("-"))
+        return next((one for one in (name, f"py{name}", *alike) if one in named), None)
 
     def _pin(self, line: Line) -> None:
         name, file = self.renamed.get(line.name, line.name), self.project.name(line.file)
@@ -234,32 +246,24 @@ class Draft:
         self.wishes[name].append(Wish(name, specifier, strength, file=file))
 
     def _apply(self, rule: Rule, triggers: Sequence[Trigger], versions: Mapping[str, Version]) -> None:
-        is_core = not triggers or triggers[0].use.is_core
         for name in rule.brings:
-            self.want(
-                name, Rank.USED, self.project.name(triggers[0].use.file) if triggers else rule.beside
-            ).is_firm |= is_core
+            needed_by = self.project.name(triggers[0].use.file) if triggers else ", ".join(_met(rule, versions))
+            self.want(name, Rank.USED, needed_by).is_firm |= not triggers or triggers[0].use.is_core
         for line in (*rule.limits, *rule.suits):
             limit = Requirement(line)
-            meant = [one for one in triggers if self._is_about(one, limit.name)]
-            if meant or not triggers:
-                firm = (
-                    Strength.RULE
-                    if not triggers
-                    else Strength.CODE
-                    if is_core and meant[0].use.is_core
-                    else Strength.SOME_CODE
-                )
-                strength = firm if line in rule.limits else Strength.SUITS
-                file = self.project.name(meant[0].use.file) if meant else ""
-                cause = (
-                    _("{file} has {code}").format(file=file, code=meant[0].what)
-                    if meant
-                    else _cause(rule, versions, line)
-                )
-                self.wishes[needs.project(limit)].append(
-                    Wish(needs.project(limit), limit.specifier, strength, cause, file)
-                )
+            wish = Wish(limit.name, limit.specifier, Strength.RULE, _cause(rule, versions, line))
+            if trigger := next((one for one in triggers if self._is_about(one, limit.name)), None):
+                wish = self._as_called_for(wish, trigger)
+            if trigger or not triggers:
+                self.wishes[wish.name].append(wish if line in rule.limits else replace(wish, strength=Strength.SUITS))
+
+    def _as_called_for(self, wish: Wish, trigger: Trigger) -> Wish:
+        file, strength = (
+            self.project.name(trigger.use.file),
+            Strength.CODE if trigger.use.is_core else Strength.SOME_CODE,
+        )
+        reason = _("{file} has {code}").format(file=file, code=trigger.what)
+        return replace(wish, strength=strength, reason=reason, file=file, sign=trigger.what)
 
     def _is_about(self, trigger: Trigger, name: str) -> bool:
         """gym and Gymnasium share idioms and task ids. Those of a file that imports neither go by the first script."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from rlsetup.projects.reading import Project
+from rlsetup.projects.model import Project
 from rlsetup.system.language import _
 
 _OF_TORCH = re.compile(r"pytorch\.org/whl|/pytorch(-wheels|/whl)")

@@ -13,6 +13,7 @@ from rlsetup.projects import code
 from rlsetup.projects.code import Code, Import, Need
 from rlsetup.system.errors import BadInput
 
+SUFFIXES = (".py", ".ipynb")
 MOST_CODE = 4_000_000
 """Characters. Beyond them, only what the first script imports is still read."""
 
@@ -29,7 +30,7 @@ class Scripts:
 
     def __init__(self, root: Path, files: Iterable[Path], published: Collection[str]) -> None:
         self._root, self._published = root, published
-        self._files = dict.fromkeys(file for file in files if file.suffix.lower() in (".py", ".ipynb"))
+        self._files = dict.fromkeys(file for file in files if file.suffix.lower() in SUFFIXES)
         self._places: dict[str, dict[Path, None]] = collections.defaultdict(dict)
         self._folders: set[Path] = set()
         for path in self._files:

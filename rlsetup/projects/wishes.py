@@ -45,6 +45,8 @@ class Wish:
     reason: str = ""
     """What to say where it overrules another. A pin has none."""
     file: str = ""
+    sign: str = ""
+    """What in the code calls for it."""
 
     @property
     def is_declared(self) -> bool:

@@ -23,7 +23,7 @@ from rlsetup.model.machine import Machine
 from rlsetup.model.plan import InstallOptions, Plan
 from rlsetup.planning import planner
 from rlsetup.projects import indexes
-from rlsetup.projects.reading import Project
+from rlsetup.projects.model import Project
 from rlsetup.system.errors import BadInput, Problem
 from rlsetup.system.language import _
 from rlsetup.workflows import changes, verify

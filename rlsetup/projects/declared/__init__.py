@@ -53,6 +53,18 @@ def read(files: Iterable[Path], into: Declarations) -> None:
         pip.read(file, into, Role.OPTIONAL)
 
 
+def read_named(files: Iterable[Path]) -> Declarations:
+    """Those that the user names, each of the kind that its name shows."""
+    into = Declarations(strict=True)
+    for file in files:
+        if file.name in _MANIFESTS:
+            _MANIFESTS[file.name](file, into)
+        elif not (file.suffix in (".yml", ".yaml") and conda.read(file, into)):
+            pip.read(file, into)
+    into.strict = False
+    return into
+
+
 def _rank(file: Path) -> tuple[object, ...]:
     name = file.stem.lower()
     return bool(_FOR_OTHER_WORK.search(name)), "win" not in name, file.suffix == ".in", len(file.parts), len(name)

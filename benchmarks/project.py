@@ -20,7 +20,8 @@ from tests.lab.projects import write
 
 LIMIT_SECONDS = 5
 _SCRIPT = "import gym, numpy, torch\nenv = gym.make('HalfCheetah-v2')\nobs, reward, done, info = env.step(0)\n"
-_FREEZE = """absl-py==1.4.0 box2d-py==2.3.5 certifi==2022.12.7 cloudpickle==2.2.1 cycler==0.11.0 grpcio==1.51.3 gym==0.21.0
+_FREEZE = """
+    absl-py==1.4.0 box2d-py==2.3.5 certifi==2022.12.7 cloudpickle==2.2.1 cycler==0.11.0 grpcio==1.51.3 gym==0.21.0
     imageio==2.26.0 kiwisolver==1.4.4 markdown==3.4.1 matplotlib==3.7.1 mujoco-py==2.1.2.14 numpy==1.23.5 pandas==1.5.3
     nvidia-cudnn-cu11==8.5.0.96 pillow==9.4.0 protobuf==3.20.3 pyyaml==6.0 requests==2.28.2 scipy==1.10.1 six==1.16.0
     stable-baselines3==1.7.0 tensorboard==2.12.0 torch==1.13.1 tqdm==4.65.0 triton==2.0.0 werkzeug==2.2.3"""
@@ -53,6 +54,7 @@ def measure(project: Path, machine: Path, runs: int) -> tuple[float, float]:
     ]
     plan = json.loads(timed(ours)[1] or sys.exit(f"There is no plan for {project}."))["plan"]
     peer = [UV, "pip", "compile", "-", "--python-platform=windows", f"--python-version={plan['python']}", "--no-build"]
+    peer += ["--python", sys.executable]
     # uv can't resolve the releases without a wheel unaided, so it is spared those.
     unbuilt = " ".join(plan["reasons"]).rpartition("no compiler:")[2]
     pins = [f"{name}=={version.partition('+')[0]}" for name, version in plan["packages"].items()]

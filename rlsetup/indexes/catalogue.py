@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import dataclasses
 import functools
 import re
@@ -19,6 +20,7 @@ from rlsetup.indexes.pages import Link
 from rlsetup.indexes.settings import FIRST_INDEX, Sources
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.model.versions import parse
 from rlsetup.system import background, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -36,7 +38,7 @@ class Catalogue:
         self._sources = sources
         self._pages: dict[str, Future[list[Link]]] = {}
         self._failures: dict[str, Problem] = {}
-        self._fitting: dict[tuple[object, ...], list[Wheel]] = {}
+        self._kinds: dict[str, dict[tuple[str, str | None], list[Link]]] = {}
         self._sound: set[str] = set()
         self._torch_index_answered = False
         self._lock = threading.Lock()
@@ -59,7 +61,7 @@ class Catalogue:
                 return
 
     def copies(
-        self, project: str, machine: Machine, variant: str | None, *, yanked: bool = False
+        self, project: str, machine: Machine, variant: str | None, *, yanked: bool = False, only: str = ""
     ) -> Iterator[tuple[Index, Wheel]]:
         """Every file that may be used for a project, the preferred first. No source is contacted before its turn."""
         constraint = constraints.of(project, self._sources, machine)
@@ -67,7 +69,7 @@ class Catalogue:
             yield Index((wheel := constraint.only_file(machine)).url), wheel
             return
         for index in self._in_turn(project, machine, variant):
-            yield from ((index, wheel) for wheel in self.files(index, project, machine, yanked=yanked))
+            yield from ((index, wheel) for wheel in self.files(index, project, machine, yanked=yanked, only=only))
 
     def _in_turn(self, project: str, machine: Machine, variant: str | None) -> Iterator[Index]:
         """Local sources first. PyTorch's index comes before other servers for torch, and last for all else."""
@@ -83,45 +85,49 @@ class Catalogue:
     def lists(self, project: str) -> bool:
         return any(self._lists(index, project) for index in self.indexes_for(project))
 
+    def versions(self, project: str, machine: Machine) -> set[str]:
+        """Those with a wheel for the machine, by file names alone, since this is asked for each Python."""
+        if (constraint := constraints.of(project, self._sources, machine)).url:
+            return {constraint.only_file(machine).version}
+        fitting = (group for kind, group in self._by_kind(project).items() if _fits(*kind, machine))
+        return {link.filename.split("-")[1] for group in fitting for link in group}
+
     def unbuilt(self, project: str, machine: Machine) -> list[Wheel]:
         """The source archives of releases without a wheel. None, if any wheel shows that the project is compiled."""
-        if (project, machine) not in self._fitting:
-            pages = (background.result(self._begin(index, project)) for index in self.indexes_for(project))
-            links = [link for page in pages for link in page if canonicalize_name(link.filename).startswith(project)]
-            is_compiled = any(
-                link.filename.endswith(".whl") and not link.filename.endswith("-any.whl") for link in links
-            )
-            sources = (
-                link
-                for link in links
-                if link.filename.endswith((".tar.gz", ".zip")) and not (is_compiled or link.yanked)
-            )
-            found = (link.wheel() for link in sources if platforms.supports(link.requires_python, machine))
-            built = {
-                wheel.version
-                for _index, wheel in self.copies(project, machine, None)
-                if wheel.filename.endswith(".whl")
-            }
-            self._fitting[project, machine] = list(
-                {
-                    file.version: file for file in found if file and file.name == project and file.version not in built
-                }.values()
-            )
-        return self._fitting[project, machine]
+        kinds = self._by_kind(project)
+        if any(tags and not tags.endswith("-any.whl") for tags, _python in kinds):
+            return []
+        built = self.versions(project, machine)
+        sources = (group for (tags, python), group in kinds.items() if not tags and platforms.supports(python, machine))
+        links = (link for group in sources for link in group if not link.yanked)
+        files = (
+            link.wheel() for link in links if link.filename.removesuffix(".tar.gz").rpartition("-")[2] not in built
+        )
+        return list({file.version: file for file in files if file and file.name == project}.values())
+
+    def _by_kind(self, project: str) -> dict[tuple[str, str | None], list[Link]]:
+        """By a wheel's tags, which an archive lacks, and the Pythons that it asks for."""
+        if project not in self._kinds:
+            own = re.compile(re.escape(project).replace(r"\-", "[-_.]+") + r"-\d", re.IGNORECASE)
+            kinds = collections.defaultdict(list)
+            for index in self.indexes_for(project):
+                for link in background.result(self._begin(index, project)):
+                    if own.match(name := link.filename):
+                        tags = "-".join(name.split("-")[-3:]) if name.endswith(".whl") else ""
+                        kinds[tags, link.requires_python].append(link)
+            self._kinds[project] = kinds
+        return self._kinds[project]
 
     def _lists(self, index: Index, project: str) -> bool:
         """Any file counts, whether or not it fits."""
         names = (link.filename for link in background.result(self._begin(index, project)))
         return any(re.match(rf"{re.escape(project)}-\d", canonicalize_name(name)) for name in names)
 
-    def files(self, index: Index, project: str, machine: Machine, *, yanked: bool = False) -> list[Wheel]:
+    def files(
+        self, index: Index, project: str, machine: Machine, *, yanked: bool = False, only: str = ""
+    ) -> list[Wheel]:
         """The project's files there that the machine can install, the best fit first."""
-        if (key := (index, project, machine, yanked)) not in self._fitting:
-            self._fitting[key] = self._files(index, project, machine, yanked)
-        return self._fitting[key]
-
-    def _files(self, index: Index, project: str, machine: Machine, yanked: bool) -> list[Wheel]:
-        links = background.result(self._begin(index, project))
+        links = (link for link in background.result(self._begin(index, project)) if not only or _may_be(link, only))
         ranked = ((_rank(link.filename, project, machine), link) for link in links if yanked or not link.yanked)
         fitting = [(rank, link) for rank, link in ranked if rank is not None]
         fitting.sort(key=lambda pair: pair[0])
@@ -132,7 +138,7 @@ class Catalogue:
         """Where to get this very version. A source archive is the last resort."""
         wanted, archive = Version(version), None
         hashes = constraints.of(project, self._sources, machine).hashes
-        for index, wheel in self.copies(project, machine, variant, yanked=True):
+        for index, wheel in self.copies(project, machine, variant, yanked=True, only=version):
             if Version(wheel.version) == wanted:
                 found = index, dataclasses.replace(wheel, allowed_hashes=hashes)
                 if wheel.filename.endswith(".whl") and not (hashes and wheel.sha256 and wheel.sha256 not in hashes):
@@ -230,6 +236,16 @@ class Catalogue:
 def of(sources: Sources) -> Catalogue:
     """The catalogue that planning and resolving share."""
     return Catalogue(sources)
+
+
+def _may_be(link: Link, version: str) -> bool:
+    """A quick test, since a page has thousands of files."""
+    name = link.filename
+    return not name.endswith(".whl") or parse(name.split("-", 2)[1] if "-" in name else "") == parse(version)
+
+
+def _fits(tags: str, python: str | None, machine: Machine) -> bool:
+    return platforms.rank(f"any-0-{tags}", machine) is not None and platforms.supports(python, machine)
 
 
 def _is_archive(path: str) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import os
 import re
@@ -36,7 +35,7 @@ _SIGN_IN = re.compile(
 _TAG = re.compile(rb"<[^<>]*>")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Link:
     """An entry as the page has it. A page holds thousands, so the costly parts of reading one wait for `wheel`."""
 
@@ -47,7 +46,7 @@ class Link:
     requires_python: str | None = None
     yanked: bool = False
 
-    @functools.cached_property
+    @property
     def filename(self) -> str:
         return unquote(self.href.partition("#")[0].partition("?")[0].rpartition("/")[2])
 

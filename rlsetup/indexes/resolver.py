@@ -147,7 +147,7 @@ class _UvResolution:
         for project in [needs.project(requirement) for requirement in self.wanted][:1]:
             listed.prefetch([project])
             for index in listed.indexes_for(project):
-                listed.files(index, project, self.machine)
+                listed.files(index, project, self.machine, only="0")
 
     def _wants_tagged_torch(self) -> bool:
         return any(
@@ -225,7 +225,9 @@ class _UvResolution:
             if outcome.ok:
                 return outcome.stdout
             problem = uv.problem(outcome, sources)
-            catalogue.of(self.sources).retrace(asked)
+            # A project's conflicts are routine, and its sources have answered for each of its packages already.
+            if self.asked.offered is None or problem.id != "no-matching-distribution":
+                catalogue.of(self.sources).retrace(asked)
             if not outcome.timed_out or deadline >= _DEADLINE_SECONDS:
                 raise problem
             deadline *= 8

@@ -40,19 +40,20 @@ class Reconciler:
     sources: Sources | None
     """Without them, the tables alone decide."""
 
-    def pythons(self, machine: Machine) -> tuple[list[str], list[str]]:
-        return choice.pythons_for(self.project, machine, self.options, self._releases(InstalledPackages(machine)))
+    def pythons(self, machine: Machine, *, second_best: bool = False) -> list[str]:
+        releases = self._releases(InstalledPackages(machine))
+        return choice.pythons_for(self._draft(machine), self._planner_options, releases, second_best=second_best)
 
     def for_another(self, machine: Machine) -> tuple[Machine, Solution]:
         """For an empty environment on another computer, with its own Python if that is among the best."""
-        best = self.pythons(machine)[0]
+        best = self.pythons(machine)
         present = InstalledPackages(replace(machine, python=machine.python if machine.python in best else best[0]))
         return present.machine, self.solve(present, None) if self.sources else Solution(
             self.plan_from_tables(present, None)
         )
 
     def plan_from_tables(self, present: InstalledPackages, prefix: Path | None) -> Plan:
-        draft = Draft(self.project, present.machine, self.options)
+        draft = self._draft(present.machine)
         chosen = choice.choose(draft, lambda name, machine: None)
         situation = replace(present, spec=choice.spec_of(draft, chosen)).situation()
         plan = planner.with_ranges(planner.plan(present.machine, self._planner_options, situation))
@@ -65,7 +66,7 @@ class Reconciler:
 
     def solve(self, present: InstalledPackages, prefix: Path | None) -> Solution:
         assert self.sources is not None
-        draft, releases = Draft(self.project, present.machine, self.options), self._releases(present)
+        draft, releases = self._draft(present.machine), self._releases(present)
         self._fetch_addresses(draft)
         locked = {line.name: str(line.requirement.specifier)[2:] for line in draft.lines if line.role is Role.LOCKED}
         request = solver.ChangeRequest(self._planner_options, prefer=locked)
@@ -90,6 +91,12 @@ class Reconciler:
     def _planner_options(self) -> InstallOptions:
         return replace(self.options, dropping=())
 
+    def _draft(self, machine: Machine) -> Draft:
+        draft = Draft(self.project, machine, self.options)
+        if self.sources:
+            catalogue.of(self.sources).prefetch(choice.names_to_list(draft))
+        return draft
+
     def _releases(self, present: InstalledPackages) -> choice.Releases:
         def releases(name: str, machine: Machine) -> Sequence[Version] | str | None:
             if self.sources is None:
@@ -100,10 +107,6 @@ class Reconciler:
                 own if isinstance(offered, str) and own else offered if isinstance(offered, str) else [*offered, *own]
             )
 
-        if self.sources:
-            catalogue.of(self.sources).prefetch(
-                choice.names_to_list(Draft(self.project, present.machine, self.options))
-            )
         return releases
 
     def _choose(self, draft: Draft, releases: choice.Releases) -> Choice:

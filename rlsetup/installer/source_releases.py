@@ -33,6 +33,8 @@ from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
 _LARGEST_ARCHIVE = 30 * textfiles.MEGABYTE
+# Knowing these saves a round of solving. Any other is found when uv passes it over.
+_UNBUILT_UNDER = {"hydra-core": "antlr4-python3-runtime", "omegaconf": "antlr4-python3-runtime", "wandb": "pathtools"}
 _COMPILES = re.compile(
     rb"\bext_modules\s*=\s*(?!\[\s*\])|\b(maturin|mesonpy|scikit_build_core|cffi_modules|RustExtension)\b"
 )
@@ -46,15 +48,14 @@ class SourceReleases:
     def __init__(self, sources: Sources) -> None:
         self._sources, self._catalogue = sources, catalogue.of(sources)
         self._read: dict[str, Release] = {}
+        self._listed: dict[tuple[str, Machine], list[Wheel]] = {}
         self._compiled: set[str] = set()
         self._of_interest: set[str] = set()
 
     def installable(self, name: str, machine: Machine) -> Sequence[Version] | str:
         """A package's releases, or why none can be installed."""
-        copies = self._catalogue.copies(name, machine, None, yanked=True)
-        wheels = [wheel for _index, wheel in copies if wheel.filename.endswith(".whl")]
-        if found := {Version(file.version) for file in (*wheels, *self._unbuilt(name, machine))}:
-            return sorted(found)
+        if found := self._catalogue.versions(name, machine) | {file.version for file in self._unbuilt(name, machine)}:
+            return list(map(parse, found))
         if failures := self._catalogue.failures():
             raise failures[0]
         if not self._catalogue.lists(name):
@@ -80,13 +81,15 @@ class SourceReleases:
         lines = [
             f"{str(one).partition('@')[0]}=={exact[needs.project(one)]}" if one.url else str(one) for one in wanted
         ]
-        self._of_interest |= {needs.project(one) for one in wanted if not one.url} - {*TORCH_FAMILY}
+        self._of_interest |= {needs.project(one) for one in wanted if self._best_is_unbuilt(one, machine)}
+        self._of_interest |= {_UNBUILT_UNDER[name] for name in _UNBUILT_UNDER.keys() & map(needs.project, wanted)}
         while True:
             unbuilt = [file for name in sorted(self._of_interest) for file in self._unbuilt(name, machine)]
             offered = [*(self._read.get(file.url, Release(file)) for file in unbuilt), *direct]
             attempt = replace(resolver, offered=offered, visited=set())
             try:
                 versions = attempt.versions(lines)
+                self._catalogue.prefetch(versions)
             except Problem as conflict:
                 named = attempt.visited.intersection(re.findall(r"[a-z][a-z0-9-]+", conflict.hint))
                 if conflict.id == "no-matching-distribution" and self._take_in(named, machine):
@@ -96,7 +99,8 @@ class SourceReleases:
                 file for file in unbuilt if versions.get(file.name) == file.version and file.url not in self._read
             ]
             background.each(self._read_unbuilt, unread, web.CONNECTIONS)
-            if not (self._take_in(attempt.visited - versions.keys(), machine) or unread):
+            fit = all(self._fits(self._read[file.url], versions, machine) for file in unread)
+            if not self._take_in(attempt.visited - versions.keys(), machine) and fit:
                 return attempt.files(versions)
 
     def read_ahead(self, name: str, version: Version, machine: Machine) -> bool:
@@ -107,6 +111,23 @@ class SourceReleases:
                 return name in self._compiled
         return False
 
+    def _best_is_unbuilt(self, wanted: Requirement, machine: Machine) -> bool:
+        name = needs.project(wanted)
+        unbuilt = (
+            set() if wanted.url or name in TORCH_FAMILY else {file.version for file in self._unbuilt(name, machine)}
+        )
+        versions = unbuilt and unbuilt | self._catalogue.versions(name, machine)
+        return max(wanted.specifier.filter(versions), key=parse, default=None) in unbuilt
+
+    def _fits(self, release: Release, versions: Mapping[str, str], machine: Machine) -> bool:
+        """Whether a solution that knew nothing of its requirements meets them all the same."""
+        applying = (
+            need for need in release.requires if "extra" in str(need.marker) or platforms.applies(need.marker, machine)
+        )
+        return not release.is_compiled and all(
+            needs.allows(need, versions.get(needs.project(need))) for need in applying
+        )
+
     def _take_in(self, names: set[str], machine: Machine) -> bool:
         new = names - self._of_interest
         self._catalogue.prefetch(new)
@@ -114,8 +135,10 @@ class SourceReleases:
         return any(self._unbuilt(name, machine) for name in new)
 
     def _unbuilt(self, name: str, machine: Machine) -> list[Wheel]:
-        files = [] if name in self._compiled else self._catalogue.unbuilt(name, machine)
-        return [file for file in files if (file.size or 0) <= _LARGEST_ARCHIVE]
+        if (name, machine) not in self._listed:
+            files = self._catalogue.unbuilt(name, machine)
+            self._listed[name, machine] = [file for file in files if (file.size or 0) <= _LARGEST_ARCHIVE]
+        return [] if name in self._compiled else self._listed[name, machine]
 
     def _read_unbuilt(self, file: Wheel) -> None:
         self._read[file.url] = release = self._inspect(file)

@@ -13,14 +13,13 @@ from packaging.version import Version
 
 from rlsetup.components import rules
 from rlsetup.model.machine import Machine
-from rlsetup.model.plan import TORCH_FAMILY, InstallOptions
+from rlsetup.model.plan import TORCH_FAMILY, InstallOptions, Plan
 from rlsetup.model.project import ProjectSpec
 from rlsetup.model.spec import PYTHONS, EnvironmentSpec
 from rlsetup.model.versions import parse
 from rlsetup.planning import planner
 from rlsetup.projects import wishes
 from rlsetup.projects.draft import Draft, Rank
-from rlsetup.projects.model import Project
 from rlsetup.projects.wishes import Narrowed, Strength, Wish
 from rlsetup.system.language import _
 
@@ -60,25 +59,20 @@ def limits_of(draft: Draft, choice: Choice) -> ProjectSpec:
     )
 
 
-def pythons_for(
-    project: Project, machine: Machine, options: InstallOptions, releases: Releases
-) -> tuple[list[str], list[str]]:
-    """The series that meet the most wishes, and then those that would do. Each list has the best first."""
-    draft = Draft(project, machine, options)
-    spec = spec_of(draft, choose(draft, lambda name, machine: None))
-    plans = {plan.python: plan for plan in planner.plans_by_python(machine, replace(options, dropping=()), spec)}
-    losses = {}
-    for series in (series for series in PYTHONS if series in plans):
-        lost = [wish.strength for wish in draft.wishes["python"] if not wishes.allows_python(wish.specifier, series)]
-        torch = plans[series].packages.get("torch")
-        lost += [wish.strength for wish in draft.wishes["torch"] if torch and parse(torch) not in wish.specifier]
-        lost += _lost_on(draft, replace(machine, python=series), releases)
-        losses[series] = sorted(lost, reverse=True)
-    pinned = [wishes.anchor(wish.specifier) for wish in draft.wishes["python"] if "==" in str(wish.specifier)]
-    ranked = sorted(losses, key=lambda series: (losses[series], _distance(series, pinned[0]) if pinned else 0))
-    best = [series for series in ranked if losses[series] == losses[ranked[0]]]
-    serious = {series: [one for one in losses[series] if one >= Strength.CODE] for series in ranked}
-    return best, [series for series in ranked if series not in best and serious[series] == serious[ranked[0]]]
+def pythons_for(draft: Draft, options: InstallOptions, releases: Releases, *, second_best: bool = False) -> list[str]:
+    """The series that meet the most wishes, the best first. The `second_best` lose only what the code can spare."""
+    machine, spec = draft.machine, spec_of(draft, choose(draft, lambda name, machine: None))
+    plans = planner.plans_by_python(machine, options, spec)
+    known = {plan.python: sorted(_lost_by(draft, plan), reverse=True) for plan in plans}
+    losses: dict[str, list[Strength]] = {}
+    for series in sorted(known, key=known.__getitem__):
+        # Listing every package's wheels takes time, which a series that has lost already isn't worth.
+        if second_best or known[series] <= min(losses.values(), default=known[series]):
+            losses[series] = sorted([*known[series], *_lost_on(draft, replace(machine, python=series), releases)])[::-1]
+    ranked = sorted(losses, key=lambda series: (losses[series], _distance(series, draft), PYTHONS.index(series)))
+    least = Strength.CODE if second_best else min(Strength)
+    counted = {series: [one for one in losses[series] if one >= least] for series in ranked}
+    return [series for series in ranked if counted[series] == counted[ranked[0]]]
 
 
 def give_way(draft: Draft, choice: Choice, complaint: str) -> bool:
@@ -110,9 +104,18 @@ def give_way(draft: Draft, choice: Choice, complaint: str) -> bool:
     return True
 
 
-def _distance(series: str, pinned: Version) -> int:
-    """For code from before it, the best is 3.9: later ones dropped more, and 3.8 has fewer wheels."""
-    return abs(parse(series).minor - max(pinned, Version("3.9")).minor)
+def _distance(series: str, draft: Draft) -> int:
+    """From a pinned Python. For code from before it, 3.9 is best: later ones dropped more, and 3.8 has fewer wheels."""
+    pinned = (wishes.anchor(wish.specifier) for wish in draft.wishes["python"] if "==" in str(wish.specifier))
+    return next((abs(parse(series).minor - max(one, Version("3.9")).minor) for one in pinned), 0)
+
+
+def _lost_by(draft: Draft, plan: Plan) -> Iterator[Strength]:
+    yield from (
+        wish.strength for wish in draft.wishes["python"] if not wishes.allows_python(wish.specifier, plan.python)
+    )
+    if torch := plan.packages.get("torch"):
+        yield from (wish.strength for wish in draft.wishes["torch"] if parse(torch) not in wish.specifier)
 
 
 def _binds(wish: Wish, choice: Choice) -> bool:

@@ -21,7 +21,7 @@ from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, InstallOptions
 from rlsetup.planning import wanted
 from rlsetup.projects import period, wishes
-from rlsetup.projects.code import Import, Need
+from rlsetup.projects.code import Need
 from rlsetup.projects.declared.model import Line, Role
 from rlsetup.projects.model import Project, Use
 from rlsetup.projects.scripts import STANDARD
@@ -148,13 +148,13 @@ class Draft:
         for name, requirement in self._asked.items():
             self.want(name, Rank.CORE, "--with").extras |= requirement.extras
             self.wishes[name].append(Wish(name, requirement.specifier, Strength.RULE, f"--with {requirement}"))
-        imports = [(use, one) for use in self.project.uses for one in use.imports]
-        modules = {canonicalize_name(one.module.partition(".")[0]) for _use, one in imports}
+        imports = _imports_of(self.project.uses)
+        modules = set(map(canonicalize_name, imports))
         for line in self.lines:
             if line.role in (Role.REQUIRED, Role.CONDA):
                 self._require(line, modules)
-        for use, one in imports:
-            self._import(use, one)
+        for module, (rank, use) in imports.items():
+            self._import(module, rank, self.project.name(use.file))
         self.learn({})
         for line in self.lines:
             self._pin(line)
@@ -192,15 +192,7 @@ class Draft:
                 return one
         return None
 
-    def _import(self, use: Use, one: Import) -> None:
-        module, file = one.module.partition(".")[0], self.project.name(use.file)
-        rank = (
-            Rank.CORE
-            if use.is_core and one.need is Need.ALWAYS
-            else Rank.USED
-            if one.need >= Need.LATER
-            else Rank.MAYBE
-        )
+    def _import(self, module: str, rank: Rank, file: str) -> None:
         name = self._provider(module)
         line = next((line for line in self.lines if line.name == name and line.role is Role.OPTIONAL), None)
         is_declared = name in self.wants or name in self.left_out or name in self.renamed
@@ -284,6 +276,18 @@ class Draft:
 
     def _ranked(self, least: Rank) -> list[str]:
         return [name for name, want in self.wants.items() if want.rank >= least]
+
+
+def _imports_of(uses: Sequence[Use]) -> dict[str, tuple[Rank, Use]]:
+    """For each top-level module, the file that needs it most."""
+    found: dict[str, tuple[Rank, Use]] = {}
+    for use in uses:
+        for one in use.imports:
+            rank = Rank.USED if one.need >= Need.LATER else Rank.MAYBE
+            rank = Rank.CORE if use.is_core and one.need is Need.ALWAYS else rank
+            if (module := one.module.partition(".")[0]) not in found or rank > found[module][0]:
+                found[module] = rank, use
+    return found
 
 
 def _is_beside(rule: Rule, versions: Mapping[str, Version]) -> bool:

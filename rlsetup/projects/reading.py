@@ -94,7 +94,9 @@ class _Repository:
 
     def _subprojects(self) -> list[Path]:
         own = declared.files_of(self._folder, self._declaring)
-        folders = dict.fromkeys(file.parent for file in self._declaring if file.suffix == ".txt" and file not in own)
+        folders = dict.fromkeys(
+            file.parent for file in self._declaring if file.suffix in (".txt", ".toml") and file not in own
+        )
         return [one for one in folders if self._scope in one.parents and one.name not in _NO_SUBPROJECT]
 
     def _commands(self) -> dict[Path, list[str]]:

@@ -14,7 +14,7 @@ from rlsetup.projects.code import Code, Import, Need
 from rlsetup.system.errors import BadInput
 
 SUFFIXES = (".py", ".ipynb")
-MOST_CODE = 4_000_000
+MOST_CODE = 2_000_000
 """Characters. Beyond them, only what the first script imports is still read."""
 
 _NO_SCRIPT = re.compile(r"(.*/)?((tests?|docs?)/.*|setup\.py|conftest\.py)")

@@ -78,6 +78,7 @@ def narrow(wishes: Iterable[Wish], releases: Sequence[Version] | None) -> Narrow
         result.lost[wish] = next(rivals, result.kept[0]) if possible(wish.specifier) else None
         if wish.is_declared and releases and not any(one.is_declared for one in result.kept):
             result.specifier &= f"=={_nearest(_within(result.specifier, releases), wish.specifier)}"
+    result.specifier = _simplest(result.specifier)
     known = _mentioned(result.kept) if releases is None else releases
     result.likeliest = max(_finals(_within(result.specifier, known)), default=_LATEST)
     return result
@@ -94,6 +95,17 @@ def allows_python(specifier: SpecifierSet, series: str) -> bool:
     if exact and len(anchor(specifier).release) > 1:
         return anchor(specifier).release[:2] == parse(series).release
     return any(specifier.contains(f"{series}.{patch}") for patch in (0, 99))
+
+
+def _simplest(specifier: SpecifierSet) -> SpecifierSet:
+    """Without the limits that others imply. uv takes a yanked release only for a pin that stands alone."""
+    limits = sorted(specifier, key=lambda limit: anchor(SpecifierSet([limit])))
+    if exact := [limit for limit in limits if limit.operator == "==" and not limit.version.endswith("*")]:
+        return SpecifierSet(exact[:1])
+    ceilings, floors = ([limit for limit in limits if limit.operator == operator] for operator in ("<", ">="))
+    return SpecifierSet(
+        [*(limit for limit in limits if limit.operator not in ("<", ">=")), *floors[-1:], *ceilings[:1]]
+    )
 
 
 def _within(specifier: SpecifierSet, releases: Iterable[Version]) -> list[Version]:

@@ -73,16 +73,16 @@ class Install:
             changes.recover(self.ui, place.root)
         machine = self.machine or detection.detect(None)
         try:
-            return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)[0]))
+            return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)))
         except Problem as problem:
-            others = self._pythons(place, machine)[1] if problem.id == "python-missing" else []
-            if not (base := others and pythons.choose(pythons.find(), others)):
+            if not (self.project and problem.id == "python-missing"):
+                raise
+            others = self._reconciler(self.project, place.root).pythons(machine, second_best=True)
+            if not (base := pythons.choose(pythons.find(), others)):
                 raise
             self.ui.tell(problem.message)
-            self.ui.tell(
-                _("Python {series} is installed, and will do with a few more departures.").format(series=base.series)
-            )
-            return self._run(*self._select_python(place, machine, lambda: [base.series]))
+        self.ui.tell(_("Python {series} is installed, and will do with more departures.").format(series=base.series))
+        return self._run(*self._select_python(place, machine, lambda: [base.series]))
 
     def _run(self, chosen: Destination, machine: Machine) -> tuple[Transaction, Verification | None] | None:
         self.ui.note(target=chosen.target.to_json())
@@ -115,14 +115,13 @@ class Install:
     def _reconciler(self, project: Project, prefix: Path | None) -> Reconciler:
         return Reconciler(project, self.options, None if self.dry_run and self.offline else self._sources(prefix))
 
-    def _pythons(self, place: EnvLocation, machine: Machine) -> tuple[Sequence[str], Sequence[str]]:
-        """The series that suit, and those that would do if none of them can be had."""
+    def _pythons(self, place: EnvLocation, machine: Machine) -> Sequence[str]:
         if self.lock:
-            return self.lock.pythons(machine), ()
+            return self.lock.pythons(machine)
         if self.project:
             with self.ui.working(_("Choosing the Python...")):
                 return self._reconciler(self.project, place.root).pythons(machine)
-        return planner.pythons_for(machine, self.options, non_ascii_path=not str(place.root).isascii()), ()
+        return planner.pythons_for(machine, self.options, non_ascii_path=not str(place.root).isascii())
 
     def _select_python(
         self, place: EnvLocation, machine: Machine, suitable_series: Callable[[], Sequence[str]]

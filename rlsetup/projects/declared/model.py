@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -36,7 +37,7 @@ class Line:
     role: Role
     hashes: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
     def name(self) -> str:
         return needs.project(self.requirement)
 

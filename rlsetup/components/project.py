@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from rlsetup.components import causes
+from rlsetup.components import causes, rules
 from rlsetup.components.torch import CPU
 from rlsetup.environment.facts import Facts
-from rlsetup.known_issues.verdicts import failure, healthy, skipped, warning
+from rlsetup.known_issues.verdicts import failure, healthy, warning
 from rlsetup.model.findings import Finding
 from rlsetup.model.probes import Probe
 from rlsetup.model.project import BRIDGES_PACKAGE, ProjectSpec
@@ -29,19 +30,11 @@ def judge(facts: Facts, project: ProjectSpec) -> list[Finding]:
 
 
 def _problems(facts: Facts, project: ProjectSpec) -> Iterator[Finding]:
-    static = facts.static
-    for name, reason in project.obstacles:
-        if not static.package(name):
-            summary = _("its code needs {name}, which can't be installed here").format(name=name)
-            yield failure("project-unsupported", AREA, summary, fix=reason)
-    if gone := sorted(name for name in project.generated if not static.package(name)):
-        yield failure(
-            "extra-missing",
-            AREA,
-            _("{name} is gone, although rlsetup installed it here").format(name=", ".join(gone)),
-            fix=_("Reinstall {packages}").format(packages=", ".join(gone)),
-            remedy=Reinstall(tuple(gone)),
-        )
+    yield from (_unsupported(name) for name in project.obstacles if not facts.static.package(name))
+    if gone := tuple(sorted(name for name in project.generated if not facts.static.package(name))):
+        summary = _("{name} is gone, although rlsetup installed it here").format(name=", ".join(gone))
+        fix = _("Reinstall {packages}").format(packages=", ".join(gone))
+        yield failure("extra-missing", AREA, summary, fix=fix, remedy=Reinstall(gone))
     elif probe := facts.first_failed(_IMPORTS, _TASKS, _LEARNS):
         yield _failure(facts, probe)
     others = facts.results.get(_OTHERS)
@@ -50,38 +43,36 @@ def _problems(facts: Facts, project: ProjectSpec) -> Iterator[Finding]:
         yield warning("project-failed", AREA, summary, *(f"{name}: {error}" for name, error in failed.items()))
 
 
+def _unsupported(name: str) -> Finding:
+    reasons = (one.reason for one in rules.replacements() if re.fullmatch(one.names, name) and not one.by)
+    summary = _("its code needs {name}, which can't be installed here").format(name=name)
+    return failure("project-unsupported", AREA, summary, fix=next(map(_, reasons), ""))
+
+
 def _failure(facts: Facts, probe: Probe) -> Finding:
-    result = facts.results[probe]
-    general = causes.of(facts, probe, AREA)
-    trying = result.facts.get("trying", "torch").replace(":", ".")
-    summary = _("{name} fails").format(name=trying)
-    if result.missing_module and general.remedy is None:
-        fix = _("If a package provides it, install again and name that with --with.")
-        return failure("project-failed", AREA, summary, causes.error_line(result), fix=fix, details=general.details)
-    if general.id != "probe-failed":
+    result, general = facts.results[probe], causes.of(facts, probe, AREA)
+    is_unknown_module = result.missing_module and general.remedy is None
+    if general.id != "probe-failed" and not is_unknown_module:
         return general
-    if result.passed_through(BRIDGES_PACKAGE.replace("-", "_")):
-        return failure(
-            "project-failed",
-            AREA,
-            summary,
-            *general.evidence,
-            details=general.details,
-            remedy=Reinstall((BRIDGES_PACKAGE,)),
-        )
-    return failure("project-failed", AREA, summary, *general.evidence, details=general.details)
+    return failure(
+        "project-failed",
+        AREA,
+        _("{name} fails").format(name=result.facts.get("trying", "torch").replace(":", ".")),
+        causes.error_line(result),
+        fix=_("If a package provides it, install again and name that with --with.") if is_unknown_module else "",
+        remedy=Reinstall((BRIDGES_PACKAGE,)) if result.passed_through("rlsetup_bridges") else None,
+        details=general.details,
+    )
 
 
 def _proved(facts: Facts, project: ProjectSpec) -> Finding:
-    if not facts.passed(_TASKS):
-        return skipped(AREA, "Python")
     modules = {name.partition(":")[0].partition(".")[0] for name in project.imports}
     others = facts.results[_OTHERS].facts if _OTHERS in facts.results else {}
     tasks = [task for task in (*project.tasks, *others.get("stepped", ())) if task not in others.get("failed", ())]
-    evidence = [
-        _("These tasks reset and step: {tasks}").format(tasks=", ".join(tasks)) if tasks else "",
-        _("A policy learns on {device}.").format(**facts.results[_LEARNS].facts) if facts.passed(_LEARNS) else "",
+    proofs = [
+        _("its imports load ({count})").format(count=len(modules)),
+        _("these step: {tasks}").format(tasks=", ".join(tasks)) if tasks else "",
+        _("a policy learns on {device}").format(**facts.results[_LEARNS].facts) if facts.passed(_LEARNS) else "",
+        _("bridges: {names}").format(names=", ".join(project.bridges)) if project.bridges else "",
     ]
-    summary = _("its imports load ({count})").format(count=len(modules))
-    bridges = _("; bridges: {names}").format(names=", ".join(project.bridges)) if project.bridges else ""
-    return healthy(AREA, summary + bridges, *filter(None, evidence))
+    return healthy(AREA, "; ".join(filter(None, proofs)))

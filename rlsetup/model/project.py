@@ -51,8 +51,8 @@ class ProjectSpec:
     """`gym` or `gymnasium`."""
     step_values: int = 0
     """How many the code takes from `step`, if it shows."""
-    obstacles: Pairs = ()
-    """What that script needs and can't have here, and why."""
+    obstacles: tuple[str, ...] = ()
+    """The packages that that script needs and can't have here."""
     start: tuple[str, ...] = ()
     """The folder to start in, then Python's arguments."""
 

@@ -254,7 +254,7 @@ class Draft:
             self.project.name(trigger.use.file),
             Strength.CODE if trigger.use.is_core else Strength.SOME_CODE,
         )
-        reason = _("{file} has {code}").format(file=file, code=trigger.what)
+        reason = _("{file} has {code}").format(file=file, code=f"`{trigger.what}`")
         return replace(wish, strength=strength, reason=reason, file=file, sign=trigger.what)
 
     def _is_about(self, trigger: Trigger, name: str) -> bool:

@@ -75,7 +75,6 @@ class Outcome:
         draft, project, limits = self.draft, self.draft.project, limits_of(self.draft, self.choice)
         locked = (line for line in draft.lines if line.role is Role.LOCKED and line.name not in TORCH_FAMILY)
         pins = [f"{line.name}{line.requirement.specifier}" for line in locked if self.meets(line)]
-        core = {name for name, want in draft.left_out.items() if want.rank is Rank.CORE}
         return replace(
             self._with_proofs(limits),
             root=self._root() if project.start or self.editables else "",
@@ -84,7 +83,7 @@ class Outcome:
             editables=self.editables,
             bridges=tuple(self.bridges),
             renumbered=tuple(self.renumbered.items()),
-            obstacles=tuple((name, draft.reasons[name]) for name in sorted(core)),
+            obstacles=tuple(name for name, want in draft.left_out.items() if want.rank is Rank.CORE),
             start=(project.name(Path(project.start[0])), *project.start[1:]) if project.start else (),
         )
 

@@ -107,7 +107,7 @@ def show_ending(screen: Screen, transaction: Transaction, verified: bool | None)
     project = transaction.plan.wanted.project if transaction.plan else None
     if verified is False and project and project.obstacles:
         sentence = _("The rest is installed, but the project's code can't run here without {names}. See above.")
-        screen.say(sentence.format(names=", ".join(name for name, _reason in project.obstacles)), style="bold red")
+        screen.say(sentence.format(names=", ".join(project.obstacles)), style="bold red")
         return
     if verified is False:
         screen.say(_("The packages are installed, but the stack doesn't work yet. See above."), style="bold red")

@@ -8,18 +8,24 @@ from typing import Any, Callable
 
 from . import say
 
+_FORKS = ("fork", "forkserver")
+
 
 def spawn_for_fork(module: Any, execute: Callable[[Any], None]) -> None:
     execute(module)
-    get_context = module.BaseContext.get_context
+    get_context, set_start_method = module.BaseContext.get_context, module.DefaultContext.set_start_method
 
     def context_for(self: Any, method: str | None = None) -> Any:
-        if method in ("fork", "forkserver"):
+        if method in _FORKS:
             say(f"Windows has no {method}, so workers are spawned, and inherit no globals or random state.")
             method = "spawn"
         return get_context(self, method)
 
-    module.BaseContext.get_context = context_for
+    def set_again(self: Any, method: str | None, force: bool = False) -> None:
+        """A spawned worker imports the script anew, when its method has been set already."""
+        set_start_method(self, method, force or method in _FORKS)
+
+    module.BaseContext.get_context, module.DefaultContext.set_start_method = context_for, set_again
 
 
 def open_any_path(mujoco: Any, execute: Callable[[Any], None]) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rlsetup.indexes import uv
-from rlsetup.indexes.model import Fetched
+from rlsetup.indexes.model import Fetched, Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.system import redaction, textfiles
 from rlsetup.system.errors import Problem
@@ -24,6 +24,13 @@ _LARGEST_MEMBER = 50 * textfiles.MEGABYTE
 _TRAILING_DOT = re.compile(rb"""([A-Za-z][<>=]=\d[\d.]*?)\.(?=["';]|$)""")
 # Old setup scripts import pkg_resources.
 _OLD_BUILD_TOOLS = "setuptools<81"
+
+
+class BuildFailed(Problem):
+    def __init__(self, archive: Wheel, said: str) -> None:
+        name = f"{archive.name} {archive.version}"
+        super().__init__(_("{name} could not be built from its source.").format(name=name), said, id="build-failed")
+        self.archive = archive
 
 
 def members(path: Path, wanted: re.Pattern[str]) -> dict[str, bytes]:
@@ -58,9 +65,11 @@ def build(archive: Fetched, folder: Path, sources: Sources) -> Path:
         outcome = uv.run(arguments, sources, deadline=_BUILD_SECONDS, env=variables)
     if not outcome.ok:
         problem = uv.problem(outcome, sources)
-        if problem.id == "failed":
-            problem.message = _("{name} could not be built from its source.").format(name=archive.wheel.name)
-        raise problem
+        raise (
+            BuildFailed(archive.wheel, problem.hint)
+            if problem.id in ("failed", "no-matching-distribution")
+            else problem
+        )
     [wheel] = folder.glob("*.whl")
     return wheel
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import re
@@ -28,6 +29,7 @@ from rlsetup.system.language import _
 SOURCE_ONLY = ("gym",)
 """Pure Python, and never published as a wheel."""
 
+_ARCHIVES_VERSION = re.compile(r".*-(.+)\.(?:tar\.gz|zip)")
 TORCH_INDEX_SECONDS = 6.0
 # PyTorch's index is a storage bucket, which answers 403 for what it lacks.
 _ABSENT_FROM_BUCKET = (403, *web.GONE)
@@ -42,6 +44,8 @@ class Catalogue:
         self._sound: set[str] = set()
         self._torch_index_answered = False
         self._lock = threading.Lock()
+        # A hundred lookups at once make a name server drop some.
+        self._connections = threading.Semaphore(web.CONNECTIONS)
         self._torch_lock = threading.Lock()
 
     def prefetch(self, projects: Iterable[str]) -> None:
@@ -92,17 +96,24 @@ class Catalogue:
         fitting = (group for kind, group in self._by_kind(project).items() if _fits(*kind, machine))
         return {link.filename.split("-")[1] for group in fitting for link in group}
 
+    def has_outgrown_its_wheels(self, project: str, machine: Machine) -> bool:
+        """Whether it has turned to compiled code for other systems, so that only its early pure releases fit."""
+        kinds = {kind: group for kind, group in self._by_kind(project).items() if platforms.supports(kind[1], machine)}
+        compiled = {kind: group for kind, group in kinds.items() if kind[0] and not kind[0].endswith("-any.whl")}
+        if not compiled or any(_fits(*kind, machine) for kind in compiled):
+            return False
+        latest = max(parse(link.filename.split("-")[1]) for group in compiled.values() for link in group)
+        return all(parse(version) < latest for version in self.versions(project, machine))
+
     def unbuilt(self, project: str, machine: Machine) -> list[Wheel]:
         """The source archives of releases without a wheel. None, if any wheel shows that the project is compiled."""
         kinds = self._by_kind(project)
         if any(tags and not tags.endswith("-any.whl") for tags, _python in kinds):
             return []
-        built = self.versions(project, machine)
+        built = set(map(parse, self.versions(project, machine)))
         sources = (group for (tags, python), group in kinds.items() if not tags and platforms.supports(python, machine))
         links = (link for group in sources for link in group if not link.yanked)
-        files = (
-            link.wheel() for link in links if link.filename.removesuffix(".tar.gz").rpartition("-")[2] not in built
-        )
+        files = (link.wheel() for link in links if parse(_ARCHIVES_VERSION.sub(r"\1", link.filename)) not in built)
         return list({file.version: file for file in files if file and file.name == project}.values())
 
     def _by_kind(self, project: str) -> dict[tuple[str, str | None], list[Link]]:
@@ -206,13 +217,14 @@ class Catalogue:
         if urls.is_local(url):
             return pages.read_local(url, flat=index.flat)
         source = (index.explicit and self._sources.torch_index) or index.url
-        if source in self._failures:
-            return []
         client = web.client(self._sources)
         first_contact = index.explicit and not self._torch_index_answered
         links = []
         try:
-            page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
+            with contextlib.nullcontext() if first_contact else self._connections:
+                if source in self._failures:
+                    return []
+                page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
             links = pages.parse(page.url, page.content_type, page.body)
         except web.Failure as failure:
             absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(index) else () if index.flat else web.GONE

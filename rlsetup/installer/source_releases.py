@@ -20,6 +20,7 @@ from packaging.version import Version
 
 from rlsetup.environment import needs, platforms
 from rlsetup.indexes import archives, catalogue, download, vcs, web
+from rlsetup.indexes.archives import BuildFailed
 from rlsetup.indexes.model import Release, Wheel
 from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
@@ -49,12 +50,14 @@ class SourceReleases:
         self._sources, self._catalogue = sources, catalogue.of(sources)
         self._read: dict[str, Release] = {}
         self._listed: dict[tuple[str, Machine], list[Wheel]] = {}
-        self._compiled: set[str] = set()
+        self._unfit: set[str] = set()
+        """Projects that are compiled, and files that have failed to build."""
         self._of_interest: set[str] = set()
 
     def installable(self, name: str, machine: Machine) -> Sequence[Version] | str:
         """A package's releases, or why none can be installed."""
-        if found := self._catalogue.versions(name, machine) | {file.version for file in self._unbuilt(name, machine)}:
+        found = self._catalogue.versions(name, machine) | {file.version for file in self._unbuilt(name, machine)}
+        if found and not self._catalogue.has_outgrown_its_wheels(name, machine):
             return list(map(parse, found))
         if failures := self._catalogue.failures():
             raise failures[0]
@@ -67,6 +70,8 @@ class SourceReleases:
         url = requirement.url or ""
         if url not in self._read:
             self._read[url] = self._inspect(vcs.file_for(needs.project(requirement), url, self._sources))
+        if self._read[url].file.url in self._unfit:
+            raise BuildFailed(self._read[url].file, "")
         filename = self._read[url].file.filename
         if self._read[url].is_compiled or (filename.endswith(".whl") and platforms.rank(filename, machine) is None):
             raise Problem(_needs_a_compiler(machine), id="compiler-missing")
@@ -103,12 +108,18 @@ class SourceReleases:
             if not self._take_in(attempt.visited - versions.keys(), machine) and fit:
                 return attempt.files(versions)
 
+    def withdraw(self, file: Wheel) -> bool:
+        """Stop offering a release that has failed to build. False if that is no news."""
+        is_new = file.url not in self._unfit
+        self._unfit.add(file.url)
+        return is_new
+
     def read_ahead(self, name: str, version: Version, machine: Machine) -> bool:
         """Returns whether the release turns out to need a compiler."""
         for file in self._unbuilt(name, machine):
             if Version(file.version) == version and file.url not in self._read:
                 self._read_unbuilt(file)
-                return name in self._compiled
+                return name in self._unfit
         return False
 
     def _best_is_unbuilt(self, wanted: Requirement, machine: Machine) -> bool:
@@ -138,11 +149,11 @@ class SourceReleases:
         if (name, machine) not in self._listed:
             files = self._catalogue.unbuilt(name, machine)
             self._listed[name, machine] = [file for file in files if (file.size or 0) <= _LARGEST_ARCHIVE]
-        return [] if name in self._compiled else self._listed[name, machine]
+        return [file for file in self._listed[name, machine] if self._unfit.isdisjoint((name, file.url))]
 
     def _read_unbuilt(self, file: Wheel) -> None:
         self._read[file.url] = release = self._inspect(file)
-        self._compiled.update([file.name] if release.is_compiled else [])
+        self._unfit.update([file.name] if release.is_compiled else [])
 
     def _inspect(self, file: Wheel) -> Release:
         members = archives.members(download.archive(file, self._sources).path, _READ)

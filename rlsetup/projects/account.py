@@ -82,6 +82,8 @@ def _why(outcome: Outcome, line: Line, name: str) -> str:
         return _("This is the nearest build that runs here ({computer}).").format(computer=computer)
     if name != line.name:
         return _("The two share a folder, so only one is installed.")
+    if name not in draft.wants:
+        return _("That release doesn't fit beside the rest.")
     return _("That release has no wheel for Python {python} here; this is the nearest that fits.").format(python=python)
 
 

@@ -79,28 +79,27 @@ def give_way(draft: Draft, choice: Choice, complaint: str) -> bool:
     """Give up the least that uv's complaint names. Returns False if it names nothing that may go."""
     if _hear_of_torch(draft, complaint):
         return True
-    named: list[str] = [canonicalize_name(word) for word in re.findall(r"[A-Za-z][\w.-]*\w", complaint)]
-    depended_on = {canonicalize_name(word) for word in re.findall(r"depends? on ([\w.-]+)", complaint)}
-    options: list[tuple[int, bool, str, Wish | None]] = []
-    for name in dict.fromkeys(reversed(named)):
-        binding = (
-            [wish for wish in (*choice[name].kept, *choice[name].lost) if _binds(wish, choice)]
-            if name in choice
-            else []
-        )
-        options += [(wish.strength, name not in depended_on, name, wish) for wish in binding]
-        if name in draft.wants and name not in TORCH_FAMILY and draft.wants[name].file != "--with":
-            options.append((draft.wants[name].strength, name in depended_on, name, None))
+    named = list(dict.fromkeys(map(canonicalize_name, re.findall(r"[A-Za-z][\w.-]*\w", complaint))))
+    depended_on = set(map(canonicalize_name, re.findall(r"depends? on ([\w.-]+)", complaint)))
+    # Of two equal pins, the one on the dependency goes: the other package knows best what it needs.
+    options = [
+        (cost, name not in depended_on, name, wish)
+        for name in named[::-1]
+        for cost, wish in _costs(draft, choice, name)
+    ]
     if not options:
         return False
-    _strength, _order, name, wish = min(options, key=lambda option: option[:2])
-    others = [other for other in dict.fromkeys(named) if other != name and other in {*draft.wants, *depended_on}]
+    _cost, _order, name, wish = min(options, key=lambda option: option[:2])
+    others = [other for other in named if other != name and other in {*draft.wants, *depended_on}]
     reason = _("It can't be installed together with {packages}.").format(packages=", ".join(others[:4]) or "Python")
     if wish is None:
         draft.leave_out(name, reason)
-    else:
-        draft.wishes[name].remove(wish)
-        draft.reasons.update({name: reason} if wish.is_declared else {})
+        return True
+    draft.wishes[name].remove(wish)
+    if wish.is_declared:
+        draft.reasons.update({} if wish in choice[name].lost else {name: reason})
+        # Or the solver may meet the conflict with a release from years before.
+        draft.wishes[name] += [Wish(name, floor, Strength.SUITS) for floor in wishes.floors(wish.specifier)]
     return True
 
 
@@ -118,8 +117,13 @@ def _lost_by(draft: Draft, plan: Plan) -> Iterator[Strength]:
         yield from (wish.strength for wish in draft.wishes["torch"] if parse(torch) not in wish.specifier)
 
 
-def _binds(wish: Wish, choice: Choice) -> bool:
-    return wish.strength < Strength.RULE and (wish.is_declared or wish in choice[wish.name].kept)
+def _costs(draft: Draft, choice: Choice, name: str) -> Iterator[tuple[int, Wish | None]]:
+    """Of giving up each limit on a package, or the package itself. The stand-in for a lost pin costs nothing."""
+    narrowed = choice.get(name, Narrowed())
+    yield from ((0, wish) for wish in narrowed.lost if wish.is_declared)
+    yield from ((wish.strength, wish) for wish in narrowed.kept if wish.strength < Strength.RULE)
+    if name in draft.wants and name not in TORCH_FAMILY and draft.wants[name].file != "--with":
+        yield draft.wants[name].strength, None
 
 
 def _hear_of_torch(draft: Draft, complaint: str) -> bool:
@@ -150,7 +154,7 @@ def _narrow(draft: Draft, name: str, releases: Releases) -> Narrowed:
     missing = [wish for wish, rival in result.lost.items() if rival is None and wish.strength is Strength.SPARE_PIN]
     if want and want.rank is Rank.SPARE and missing:
         draft.leave_out(name, _("That release can't be installed here, and no script imports it."))
-        draft.wishes[name].remove(missing[0])
+        draft.wishes[name] = [wish for wish in draft.wishes[name] if not wish.is_declared]
         return _narrow(draft, name, releases)
     return result
 

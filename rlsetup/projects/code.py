@@ -27,6 +27,7 @@ _UNPACKED = {("step", 4): FOUR_VALUES, ("step", 5): FIVE_VALUES, ("reset", 2): "
 _ONE_ENV = re.compile(r"(?!.*(vec|envs|venv|multi|parallel)).*env.*", re.IGNORECASE)
 _TELLING_TEXT = re.compile(r"^final_(?:info|observation)$|NoFrameskip|Deterministic-v4|^ALE/")
 _MAGIC = re.compile(r"^(\s*)[%!].*", re.MULTILINE)
+_LONGEST_NAME = 100
 _GENERICS = ("list", "dict", "tuple", "set", "type")
 
 
@@ -121,35 +122,28 @@ class _Reader:
                 need = min(need, Need.LATER)
             pending += [(child, need, tried) for child in ast.iter_child_nodes(node)][::-1]
         for name in self._used:
+            self._code.signs.update(["spec.timestep_limit"] if name.endswith("spec.timestep_limit") else [])
             first, *rest = name.split(".")
             if first in self._aliases:
                 self._add_with_parents(".".join([self._aliases[first], *rest]))
         return self._code
 
     def _note(self, node: ast.AST, need: Need) -> None:
-        code = self._code
         match node:
             case ast.Attribute(ctx=ast.Load()):
                 self._used.add(dotted(node))
-            case ast.Constant(value=str(text)) if len(text) < 100:
-                code.tasks.update({text: None} if TASK_ID.fullmatch(text) else {})
-                code.signs.update(f"'{found}'" for found in _TELLING_TEXT.findall(text))
-                code.signs.update([SETS_THE_RENDERER] if text in ("MUJOCO_GL", "PYOPENGL_PLATFORM") else [])
-                code.signs.update(["set_start_method('fork')"] if text in ("fork", "forkserver") else [])
+            case ast.Constant(value=str(text)) if len(text) < _LONGEST_NAME:
+                self._code.tasks.update({text: None} if TASK_ID.fullmatch(text) else {})
+                self._code.signs.update(_of_a_text(text))
             case ast.Call():
-                code.signs.update(_of_a_call(node))
-            case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Call(func=ast.Attribute() as method)):
-                if _ONE_ENV.fullmatch(dotted(method.value)) and not any(isinstance(one, ast.Starred) for one in names):
-                    code.signs.update(filter(None, [_UNPACKED.get((method.attr, len(names)))]))
+                self._code.signs.update(_of_a_call(node))
             case ast.Import() | ast.ImportFrom():
                 self._note_import(node, need)
             case ast.arg(annotation=ast.expr() as hint) | ast.AnnAssign(annotation=hint) if not self._late_annotations:
-                code.signs.update(_of_an_annotation(hint))
-            case ast.Assert(test=ast.Call(func=function)):
-                code.signs.add(f"assert {dotted(function)}()")
-            case ast.If() | ast.Match():
-                code.has_main |= is_main_guard(node)
-                code.signs.update(["match"] if isinstance(node, ast.Match) else [])
+                self._code.signs.update(_of_an_annotation(hint))
+            case ast.stmt():
+                self._code.has_main |= is_main_guard(node)
+                self._code.signs.update(_of_a_statement(node))
 
     def _note_import(self, node: ast.Import | ast.ImportFrom, need: Need) -> None:
         if isinstance(node, ast.Import):
@@ -173,6 +167,31 @@ class _Reader:
         while name and name not in self._code.signs:
             self._code.signs.add(name)
             name = name.rpartition(".")[0]
+
+
+def _of_a_text(text: str) -> Iterator[str]:
+    yield from (f"'{found}'" for found in _TELLING_TEXT.findall(text))
+    if text in ("MUJOCO_GL", "PYOPENGL_PLATFORM"):
+        yield SETS_THE_RENDERER
+    elif text in ("fork", "forkserver"):
+        yield "set_start_method('fork')"
+
+
+def _of_a_statement(node: ast.stmt) -> Iterator[str]:
+    match node:
+        case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Call(func=ast.Attribute() as method)):
+            is_plain = _ONE_ENV.fullmatch(dotted(method.value)) and not any(
+                isinstance(one, ast.Starred) for one in names
+            )
+            if is_plain and (method.attr, len(names)) in _UNPACKED:
+                yield _UNPACKED[method.attr, len(names)]
+        case ast.ClassDef(bases=[base, *_]) if dotted(base).startswith("gym."):
+            methods = {one.name for one in node.body if isinstance(one, ast.FunctionDef)}
+            yield from (f"def {name}" for name in methods if name[1:] not in methods)
+        case ast.Assert(test=ast.Call(func=function)):
+            yield f"assert {dotted(function)}()"
+        case ast.Match():
+            yield "match"
 
 
 def _of_a_call(call: ast.Call) -> Iterator[str]:

@@ -57,7 +57,7 @@ class Want:
             return Strength.CORE_PACKAGE
         if not self.is_firm:
             return Strength.SIDE_PACKAGE
-        return Strength.PACKAGE if self.rank is Rank.USED else Strength.SPARE_PACKAGE
+        return Strength.SPARE_PACKAGE if self.rank is Rank.SPARE else Strength.PACKAGE
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Draft:
         self._asked = {needs.project(one): one for one in wanted.asked_for(options)}
         self._dropping = {*map(canonicalize_name, options.dropping)}
         self._gather()
-        self.month = period.month_of(self._all_wishes(), self._ranked(Rank.CORE), project.committed)
+        self.month = period.month_of(self._all_wishes(), self._in_use(), project.committed)
         for wish in period.wishes_for(self.month):
             self.wishes[wish.name].append(wish)
 
@@ -137,7 +137,9 @@ class Draft:
 
     def identify(self, label: str, name: str, modules: Collection[str]) -> None:
         """Take in what a requirement's address has turned out to hold."""
-        want = self.wants[name] = self.wants.pop(label)
+        located = self.wants.pop(label)
+        want = self.want(name, located.rank, located.file)
+        want.url, want.extras, want.is_firm = located.url, located.extras, located.is_firm
         self.renamed.update({label: name} if name != label else {})
         self.providers = {module: name if one == label else one for module, one in self.providers.items()}
         for module in self.unknown.keys() & modules:
@@ -198,7 +200,7 @@ class Draft:
         is_declared = name in self.wants or name in self.left_out or name in self.renamed
         is_extra = line and line.file.suffix not in (".md", ".rst", ".ipynb")
         if name is None:
-            if rank > Rank.MAYBE and module not in STANDARD:
+            if rank > Rank.MAYBE and module not in STANDARD and module != "google":  # Colab's, or protobuf's.
                 self.unknown.setdefault(module, file)
         elif is_extra and not is_declared and rank < Rank.CORE and self.project.is_collection:
             self.of_extras.setdefault(name, file)
@@ -274,8 +276,9 @@ class Draft:
     def _all_wishes(self) -> Iterator[Wish]:
         return (wish for name, group in self.wishes.items() for wish in group if name in ("python", *self.wants))
 
-    def _ranked(self, least: Rank) -> list[str]:
-        return [name for name, want in self.wants.items() if want.rank >= least]
+    def _in_use(self) -> list[str]:
+        """What has been replaced dates the code too."""
+        return [*(name for name, want in self.wants.items() if want.rank is Rank.CORE), *self.renamed]
 
 
 def _imports_of(uses: Sequence[Use]) -> dict[str, tuple[Rank, Use]]:

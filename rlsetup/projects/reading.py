@@ -24,6 +24,7 @@ _MOST_FOLDERS_UP = 4
 _MOST_DATED_FILES = 50
 _NO_SUBPROJECT = ("requirements", "docs", "doc", "tests")
 _HYDRA_PLUGIN = re.compile(r"hydra/(?:launcher|sweeper): (?:submitit|joblib|optuna)")
+_NO_TRAINING = {"test", "eval", "--test", "--eval", "--render", "--load"}
 _PLACEHOLDER = re.compile(r"[$\[{]|=$|\s-[\w-]+$")
 
 
@@ -105,7 +106,10 @@ class _Repository:
         for readme, text in self._readmes.items():
             for arguments in prose.commands(text):
                 if (script := self._scripts.named(arguments, readme.parent)) and script.is_relative_to(self._scope):
-                    found.setdefault(script, arguments)
+                    found.setdefault(
+                        script,
+                        arguments[:1] if _NO_TRAINING.intersection(arguments) and arguments[0] != "-m" else arguments,
+                    )
         return found
 
     def _declare(self, into: Declarations, home: Path, script: Path | None, own: Sequence[Path]) -> str | None:

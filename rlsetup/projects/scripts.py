@@ -70,13 +70,14 @@ class Scripts:
             name, read = file.stem.lower(), self[file]
             trains = bool(_TRAINS.search(name))
             return (
-                not _TOOLING.search(name),
+                not _TOOLING.search(name) and "google.colab" not in read.signs,
                 -commanded.index(file) if file in commanded else -len(commanded),
                 read.has_main or file.stem not in imported,
                 trains and file.parent == self._root,
                 bool(read.signs & _LIBRARIES) or trains,
                 flavours[self._flavour(file)],
                 trains,
+                file.suffix == ".py",
                 -len(file.parts),
             )
 

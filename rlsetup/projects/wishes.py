@@ -89,6 +89,10 @@ def anchor(specifier: SpecifierSet) -> Version:
     return max((parse(limit.version.removesuffix(".*")) for limit in specifier), default=_LATEST)
 
 
+def floors(specifier: SpecifierSet) -> list[SpecifierSet]:
+    return [SpecifierSet(f">={anchor(SpecifierSet([one]))}") for one in specifier if one.operator in ("==", "~=", ">=")]
+
+
 def allows_python(specifier: SpecifierSet, series: str) -> bool:
     """Only the series can be chosen, and a pin of its patch release means no more than that."""
     exact = [limit for limit in specifier if limit.operator == "=="]

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from rlsetup import journal
 from rlsetup.indexes import download
+from rlsetup.indexes.archives import BuildFailed
 from rlsetup.indexes.model import Fetched, Wheel
 from rlsetup.indexes.settings import Sources
-from rlsetup.installer import apply
+from rlsetup.installer import apply, source_releases
 from rlsetup.installer.transaction import Transaction
 from rlsetup.journal import Change, saved
 from rlsetup.system.language import _
 from rlsetup.workflows.ui import UI
 from rlsetup.workflows.undo_preview import UndoPreview
+
+Result = TypeVar("Result")
 
 
 def fetch(ui: UI, wheels: Sequence[Wheel], sources: Sources) -> tuple[Fetched, ...]:
@@ -26,6 +30,18 @@ def fetch(ui: UI, wheels: Sequence[Wheel], sources: Sources) -> tuple[Fetched, .
     size = sum(item.wheel.size or 0 for item in fetched)
     ui.tell(_("Wheels complete and checked: {count} ({size})").format(count=len(fetched), size=f"{size / 1e6:,.1f} MB"))
     return fetched
+
+
+def around_failed_builds(ui: UI, sources: Sources, attempt: Callable[[], Result]) -> Result:
+    """Old setup scripts fail in ways that no reading shows. Each failure gets a new plan without that release."""
+    while True:
+        try:
+            return attempt()
+        except BuildFailed as failure:
+            if not source_releases.of(sources).withdraw(failure.archive):
+                raise
+            ui.tell(failure.message, failure.hint)
+            ui.tell(_("Nothing was changed. Planning again without it."))
 
 
 def carry_out(ui: UI, transaction: Transaction, change: Change) -> None:

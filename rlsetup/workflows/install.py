@@ -31,6 +31,8 @@ from rlsetup.workflows.ui import UI
 from rlsetup.workflows.verify import Verification
 
 Edit = Callable[[journal.Change], None]
+Done = tuple[Transaction, Verification | None] | None
+"""What was installed, and its verification; None after a dry run."""
 
 
 @dataclass(frozen=True)
@@ -67,24 +69,29 @@ class Install:
         assert plan is not None
         self._show(plan)
 
-    def run(self, place: EnvLocation) -> tuple[Transaction, Verification | None] | None:
-        """What was installed, and its verification; None after a dry run."""
+    def run(self, place: EnvLocation) -> Done:
         if not self.dry_run:
             changes.recover(self.ui, place.root)
         machine = self.machine or detection.detect(None)
-        try:
+        if not self.project:
             return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)))
+        try:
+            return self._run_for_a_project(place, machine, lambda: self._pythons(place, machine))
         except Problem as problem:
-            if not (self.project and problem.id == "python-missing"):
+            if problem.id != "python-missing":
                 raise
             others = self._reconciler(self.project, place.root).pythons(machine, second_best=True)
             if not (base := pythons.choose(pythons.find(), others)):
                 raise
             self.ui.tell(problem.message)
         self.ui.tell(_("Python {series} is installed, and will do with more departures.").format(series=base.series))
-        return self._run(*self._select_python(place, machine, lambda: [base.series]))
+        return self._run_for_a_project(place, machine, lambda: [base.series])
 
-    def _run(self, chosen: Destination, machine: Machine) -> tuple[Transaction, Verification | None] | None:
+    def _run_for_a_project(self, place: EnvLocation, machine: Machine, series: Callable[[], Sequence[str]]) -> Done:
+        attempt = functools.partial(self._run, *self._select_python(place, machine, series))
+        return attempt() if self.dry_run else changes.around_failed_builds(self.ui, self._sources(place.root), attempt)
+
+    def _run(self, chosen: Destination, machine: Machine) -> Done:
         self.ui.note(target=chosen.target.to_json())
         if chosen.creator:
             self.ui.tell(chosen.creator.describe())

@@ -7,14 +7,18 @@ import sys
 import tarfile
 
 import pytest
+from packaging.requirements import Requirement
 
 from rlsetup.environment import stored_spec
+from rlsetup.indexes import settings, vcs
+from rlsetup.installer import own_wheel
 from tests.lab.environments import Environment
 from tests.lab.index import Index
 from tests.lab.projects import unresolved, used_for, write
 from tests.lab.snapshots import snapshot
 from tests.lab.wheels import build_sdist, build_wheel
 
+SERIES = "{}.{}".format(*sys.version_info)
 TRAP = "open({!r}, 'w')\nfrom setuptools import setup\nsetup(name='mine', version='1.2', install_requires=['tqdm'])"
 
 
@@ -40,7 +44,7 @@ def install(cli, index, repo, native):
 
 
 def environment(native, repo):
-    return Environment(native, repo / ".venv", "{}.{}".format(*sys.version_info))
+    return Environment(native, repo / ".venv", SERIES)
 
 
 def source_release(index, name, version, *, requires=(), setup=""):
@@ -113,6 +117,41 @@ def test_a_source_release_is_found_where_the_solver_would_go_back_to_an_old_whee
     source_release(index, "grammar", "4.9", requires=["tqdm<4.5"])
     assert "grammar 4.9" in install({"train.py": "import omegaconf"}).succeeded().json["plan"]["reasons"][-1]
     assert environment(native, repo).versions() == {"pip": "26.0", "omegaconf": "2.0", "grammar": "4.9", "tqdm": "4.1"}
+
+
+def test_a_release_that_fails_to_build_gives_way_to_the_next(install, index, native, repo):
+    broken = write(
+        index.folder / "rich-1.0", {"pyproject.toml": '[build-system]\nrequires = []\nbuild-backend = "gone"'}
+    )
+    index.add_file(type(broken)(shutil.make_archive(str(broken), "gztar", index.folder, broken.name)))
+    index.add("rich", "1.1")
+    result = install({"train.py": "import rich", "requirements.txt": "rich==1.0"}).succeeded()
+    assert "could not be built" in result.err and used_for(result.json["plan"]) == {"rich==1.0": "rich==1.1"}
+
+
+def test_an_early_pure_release_is_no_stand_in_for_a_compiled_package(install, index):
+    index.add("nes-py", "0.1")
+    index.add("nes-py", "8.2", tag="cp39-cp39-macosx_11_0_ppc")
+    assert "compiler" in unresolved(install({"train.py": "import nes_py"}, "--dry-run").json["plan"])["nes-py"]
+
+
+def test_an_archive_is_installed_under_its_own_name_and_bundled(install, cli, index, native, repo, tmp_path):
+    archive = source_release(index, "gadget", "3.0", requires=["tqdm"])
+    install({"train.py": "import gadget", "requirements.txt": f"{index.url}/files/simple/{archive.name}#egg=tool"})
+    assert environment(native, repo).versions() == {"pip": "26.0", "gadget": "3.0", "tqdm": "4.9"}
+    in_use = {name.lower(): version for name, version in own_wheel.versions_in_use().items()}
+    for line in own_wheel.requirements():
+        index.add(name := Requirement(line).name, in_use[name])
+    cli("bundle", "--project", repo, "--out", "bundle").succeeded()
+    index.close()
+    assert cli("install", "--from", "bundle", "--env", "twin", "--yes", "--json").succeeded().json["verified"]
+    assert environment(native, repo).versions() == Environment(native, tmp_path / "twin", SERIES).versions()
+
+
+def test_github_needs_no_git(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    file = vcs.file_for("b", "git+https://github.com/a/b.git@v1#egg=b", settings.load(offline=True))
+    assert file.url == "https://github.com/a/b/archive/v1.tar.gz"
 
 
 def test_what_needs_a_compiler_is_named_and_the_rest_installed(install, index, native, repo):

@@ -38,8 +38,8 @@ print("frame", env.render("rgb_array").std() > 10, "mujoco_py", importlib.util.f
 """
 WORKERS = """
 import multiprocessing
+multiprocessing.set_start_method("fork")
 if __name__ == "__main__":
-    multiprocessing.set_start_method("fork")
     with multiprocessing.Pool(2) as pool:
         print("训练，", pool.map(abs, [-1, -2]))
 """

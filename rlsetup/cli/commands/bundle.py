@@ -1,7 +1,8 @@
 """`rlsetup bundle`."""
 
 import contextlib
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from rlsetup.cli import options
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.terminal import Terminal
 from rlsetup.indexes import settings
+from rlsetup.indexes.settings import Sources
 from rlsetup.installer import bundle
 from rlsetup.installer.bundle import Contents
 from rlsetup.model.plan import InstallOptions
@@ -65,24 +67,33 @@ def command(
     chosen = InstallOptions(
         cpu, cuda, torch, nightly, profile, adding=tuple(adding or ()), dropping=tuple(dropping or ())
     )
-    with screen.working(_("Asking the package sources...")), _advice_for_bundles(machine_file, out):
-        contents = bundle.choose(machine, sources, chosen, project)
-    screen.show(plan := contents.plan)
+    choose = functools.partial(bundle.choose, machine, sources, chosen, project)
+    with _advice_for_bundles(machine_file, out):
+        make = functools.partial(_make, screen, choose, sources, folder, replacing=replacing, dry_run=dry_run)
+        contents, size = changes.around_failed_builds(screen, sources, make) if project else make()
+    described = machine_files.to_json(contents.machine)
+    screen.reply({"plan": contents.plan.to_json(), "machine": described, "bundle": folder, "bytes": size})
+    return 0
+
+
+def _make(
+    screen: Terminal, choose: Callable[[], Contents], sources: Sources, folder: Path, *, replacing: bool, dry_run: bool
+) -> tuple[Contents, int | None]:
+    with screen.working(_("Asking the package sources...")):
+        contents = choose()
+    screen.show(contents.plan)
     counts = {"stack": len(contents.stack), "tools": len(contents.wheels) - len(contents.stack)}
     screen.say(_("Wheels for the stack: {stack}. More for rlsetup and uv: {tools}.").format(**counts))
-    size = None
-    if not dry_run:
-        if replacing:
-            screen.confirm(_("Replace the bundle that is there?"))
-        bundle.check_space(contents, folder, sources)
-        fetched = changes.fetch(screen, contents.wheels, sources)
-        with screen.working(_("Writing the bundle...")):
-            size = bundle.write(contents, fetched, folder)
-        _show_next_steps(screen, contents, folder, size)
-    screen.reply(
-        {"plan": plan.to_json(), "machine": machine_files.to_json(contents.machine), "bundle": folder, "bytes": size}
-    )
-    return 0
+    if dry_run:
+        return contents, None
+    if replacing:
+        screen.confirm(_("Replace the bundle that is there?"))
+    bundle.check_space(contents, folder, sources)
+    fetched = changes.fetch(screen, contents.wheels, sources)
+    with screen.working(_("Writing the bundle...")):
+        size = bundle.write(contents, fetched, folder)
+    _show_next_steps(screen, contents, folder, size)
+    return contents, size
 
 
 @contextlib.contextmanager

@@ -64,8 +64,18 @@ def read_lock(file: Path, into: Declarations) -> None:
     with _toml(textfiles.read(file, 20 * textfiles.MEGABYTE), file) as document:
         for package in document.get("package", ()):
             if {"editable", "virtual", "directory", "git"}.isdisjoint(package.get("source", {})):
-                markers = " or ".join(f"({marker})" for marker in package.get("resolution-markers", ()))
-                into.add(f"{package['name']}=={package['version']}{markers and '; ' + markers}", file, Role.LOCKED)
+                # uv's alternatives, or Poetry's, which may differ by group.
+                markers = package.get("resolution-markers") or package.get("markers", ())
+                markers = (
+                    [markers]
+                    if isinstance(markers, str)
+                    else markers.values()
+                    if isinstance(markers, dict)
+                    else markers
+                )
+                pin = f"{package['name']}=={package['version']}"
+                where = " or ".join(f"({marker})" for marker in markers)
+                into.add("; ".join(filter(None, [pin, where])), file, Role.LOCKED, pin)
 
 
 def read_cfg(file: Path, into: Declarations) -> None:

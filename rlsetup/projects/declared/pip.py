@@ -16,9 +16,7 @@ _EDITABLE = re.compile(r"(?:-e|--editable)[\s=]*")
 _NAMED = re.compile(r"([\w.-]+)(\[[^\]]*\])?\s*@\s*(\S+)(.*)")
 _ADDRESS = re.compile(r"((?:git\+)?(?:[a-z]+://|git@)\S+)")
 _PATH = re.compile(r"(file:\S*|\.[^\[]*|[^\s=<>;@\[]*[/\\][^\[]*|\S+\.whl)(\[.*\])?")
-_CONDA = re.compile(
-    r"(?:[\w.-]+(?:/[\w.-]+)*::)?([\w.-]+)\s*(?:(==?|[<>!~]=?)?\s*(\d[^\s=]*(?:=\d[^\s=_]*(?=,|$))?)(?:[\s=](\S+))?)?"
-)
+_CONDA = re.compile(r"(?:\S+::)?([\w.-]+)\s*(?:(==?|[<>!~]=?)?\s*(\d[\w.*+|]*(?:,\S+)?)(?:[\s=](\S+))?)?")
 _OPTIONS = {"-i": "index-url", "-f": "find-links"}
 
 
@@ -61,13 +59,13 @@ def add_conda(line: str, file: Path, into: Declarations, role: Role) -> None:
         return
     name, operator, version, build = found.groups()
     if version and operator in (None, "=", "=="):
-        exact = re.fullmatch(r"\d+(\.\d+){2,}\w*", version) or not re.fullmatch(r"[\d.*]+", version)
-        limit = f"=={version}" if exact else f"=={version.rstrip('.*')}.*"
+        numbers = re.split(r"[^\d.]", version.rpartition("|")[2])[0].strip(".")
+        limit = f"=={numbers}" if numbers.count(".") >= 2 else f"=={numbers}.*"
     else:
         limit = f"{operator}{version}" if version else ""
     is_pips = build == "pypi_0"
     role = Role.CONDA if role is Role.REQUIRED and not is_pips and (build or file.suffix != ".txt") else role
-    into.add(name + limit, file, Role.LIMIT if name == "python" else role, line)
+    into.add(name.lstrip("_") + limit, file, Role.LIMIT if name == "python" else role, line)
 
 
 def _add_located(where: str, file: Path, into: Declarations, role: Role, line: str, name: str, marker: str) -> None:

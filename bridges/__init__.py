@@ -21,7 +21,7 @@ _HOOKS = {
     "mujoco-tasks": ("mujoco_tasks.join", _OF_MUJOCO_PY),
     "atari-tasks": ("atari_tasks.join", _GYMS),
     "renumbered": ("renumbered.join", _GYMS),
-    "model-path": ("windows.open_any_path", ("mujoco",)),
+    "any-path": ("windows.open_any_path", ("mujoco", "ale_py")),
     "spawn": ("windows.spawn_for_fork", ("multiprocessing.context",)),
 }
 _LINUX_RENDERERS = ("egl", "osmesa", "glx")

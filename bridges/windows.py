@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from pathlib import Path
 from typing import Any, Callable
@@ -28,19 +29,25 @@ def spawn_for_fork(module: Any, execute: Callable[[Any], None]) -> None:
     module.BaseContext.get_context, module.DefaultContext.set_start_method = context_for, set_again
 
 
-def open_any_path(mujoco: Any, execute: Callable[[Any], None]) -> None:
-    """MuJoCo before 4.2 opens no path outside ASCII, but a bare file name in such a folder is fine."""
-    execute(mujoco)
-    load = mujoco.MjModel.from_xml_path
+def open_any_path(library: Any, execute: Callable[[Any], None]) -> None:
+    """ale-py, and MuJoCo before 4.2, open no path outside ASCII. A bare file name in such a folder is fine."""
+    execute(library)
+    if library.__name__ == "mujoco":
+        from_xml_path = library.MjModel.from_xml_path
+        library.MjModel.from_xml_path = staticmethod(
+            lambda filename, assets=None: _in_place(from_xml_path, filename, assets)
+        )
+    else:
+        load_rom = library.ALEInterface.loadROM
+        library.ALEInterface.loadROM = lambda self, rom: _in_place(functools.partial(load_rom, self), rom)
 
-    def from_xml_path(filename: str, *more: Any, **named: Any) -> Any:
-        path, here = Path(filename).absolute(), Path.cwd()
-        if str(path).isascii() or not path.is_file():
-            return load(filename, *more, **named)
-        os.chdir(path.parent)
-        try:
-            return load(path.name, *more, **named)
-        finally:
-            os.chdir(here)
 
-    mujoco.MjModel.from_xml_path = staticmethod(from_xml_path)
+def _in_place(load: Callable[..., Any], file: Any, *more: Any) -> Any:
+    path, here = Path(file).absolute(), Path.cwd()
+    if str(path).isascii() or not path.is_file():
+        return load(file, *more)
+    os.chdir(path.parent)
+    try:
+        return load(path.name, *more)
+    finally:
+        os.chdir(here)

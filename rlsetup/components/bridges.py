@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,15 +36,14 @@ BRIDGES = {
         "errors=backslashreplace",
         N_("`print` escapes what a pipe's code page lacks, and doesn't fail."),
     ),
-    "model-path": Bridge(
-        "from_xml_path(path)",
-        "from_xml_path(name)",
-        N_("This MuJoCo opens no path outside ASCII, so each model is opened from its folder."),
+    "any-path": Bridge(
+        "folder/file", "file", N_("The simulator opens no path outside ASCII, so each file is opened from its folder.")
     ),
 }
 
 
-def for_paths(places: Iterable[Path], mujoco: object | None, machine: Machine) -> list[str]:
+def for_paths(places: Iterable[Path], versions: Mapping[str, object], machine: Machine) -> list[str]:
     """The bridges that depend on where the environment and the project are."""
-    is_old = mujoco and machine.os == "windows" and not releases.mujoco_opens_any_path(str(mujoco))
-    return ["model-path"] if is_old and not all(str(place).isascii() for place in places) else []
+    is_old_mujoco = "mujoco" in versions and not releases.mujoco_opens_any_path(str(versions["mujoco"]))
+    is_at_risk = machine.os == "windows" and not all(str(place).isascii() for place in places)
+    return ["any-path"] if is_at_risk and (is_old_mujoco or "ale-py" in versions) else []

@@ -54,13 +54,14 @@ def _failure(facts: Facts, probe: Probe) -> Finding:
     is_unknown_module = result.missing_module and general.remedy is None
     if general.id != "probe-failed" and not is_unknown_module:
         return general
+    is_damaged = result.passed_through("rlsetup_bridges") and result.exception in ("SyntaxError", "ModuleNotFoundError")
     return failure(
         "project-failed",
         AREA,
         _("{name} fails").format(name=result.facts.get("trying", "torch").replace(":", ".")),
         causes.error_line(result),
         fix=_("If a package provides it, install again and name that with --with.") if is_unknown_module else "",
-        remedy=Reinstall((BRIDGES_PACKAGE,)) if result.passed_through("rlsetup_bridges") else None,
+        remedy=Reinstall((BRIDGES_PACKAGE,)) if is_damaged else None,
         details=general.details,
     )
 

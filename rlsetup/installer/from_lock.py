@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from rlsetup.accelerators import detection, torch_builds
@@ -25,9 +26,7 @@ def prepare(target: Target, machine: Machine, sources: Sources, lock: Lock) -> T
     present, plan = InstalledPackages.read(target, machine), _fitted(lock.plan(machine), machine)
     outdated = present.of_another_variant(plan)
     locked = lock.wheels(machine, sources)
-    plan = _bridged_for(
-        target, plan, next((wheel.version for wheel in locked if wheel.name == "mujoco"), None), machine
-    )
+    plan = _bridged_for(target, plan, {wheel.name: wheel.version for wheel in locked}, machine)
     there = {(name, package.version) for name, package in present.installed.items() if name not in outdated}
     wheels = [wheel for wheel in locked if (wheel.name, wheel.version) not in there]
     if not (present.installed or lock.is_bundle or any(wheel.name == "pip" for wheel in locked)):
@@ -37,12 +36,12 @@ def prepare(target: Target, machine: Machine, sources: Sources, lock: Lock) -> T
     return transaction.with_generated(present, present.spec).with_edits()
 
 
-def _bridged_for(target: Target, plan: Plan, mujoco: str | None, machine: Machine) -> Plan:
+def _bridged_for(target: Target, plan: Plan, versions: Mapping[str, str], machine: Machine) -> Plan:
     """A lock may come from a folder with a plainer name."""
     project = plan.wanted.project
     if not project:
         return plan
-    names = tuple(dict.fromkeys([*project.bridges, *bridges.for_paths([target.prefix], mujoco, machine)]))
+    names = tuple(dict.fromkeys([*project.bridges, *bridges.for_paths([target.prefix], versions, machine)]))
     listed = _("Bridges: {names}").format(names=", ".join(names)) if names else ""
     wanted = replace(plan.wanted, project=replace(project, bridges=names))
     return replace(plan, wanted=wanted, reasons=tuple(filter(None, (*plan.reasons, listed))))

@@ -53,7 +53,7 @@ class Outcome:
         names = [rule.bridge for rule, _triggers in self.rules if rule.bridge]
         names += ["renumbered"] if self.renumbered else []
         places = [self.prefix, self.draft.project.root] if self.prefix else []
-        return list(dict.fromkeys(names + bridges.for_paths(places, self._releases.get("mujoco"), self.draft.machine)))
+        return list(dict.fromkeys(names + bridges.for_paths(places, self._releases, self.draft.machine)))
 
     @cached_property
     def editables(self) -> tuple[Editable, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any, Callable
@@ -14,6 +15,7 @@ _STEPS = 3
 
 
 def imports(note: Callable[..., None]) -> None:
+    os.environ.setdefault("MPLBACKEND", "agg")  # Some releases of pyplot start a window toolkit as they are imported.
     for name in _spec().get("imports", ()):
         note(trying=name)
         _load(name)

@@ -105,7 +105,7 @@ class SourceReleases:
             ]
             background.each(self._read_unbuilt, unread, web.CONNECTIONS)
             fit = all(self._fits(self._read[file.url], versions, machine) for file in unread)
-            if not self._take_in(attempt.visited - versions.keys(), machine) and fit:
+            if not self._take_in(self._mostly_unbuilt(attempt.visited - versions.keys(), machine), machine) and fit:
                 return attempt.files(versions)
 
     def withdraw(self, file: Wheel) -> bool:
@@ -138,6 +138,13 @@ class SourceReleases:
         return not release.is_compiled and all(
             needs.allows(need, versions.get(needs.project(need))) for need in applying
         )
+
+    def _mostly_unbuilt(self, names: set[str], machine: Machine) -> set[str]:
+        """uv passes over many a package for other reasons, and most have an early release without a wheel."""
+        self._catalogue.prefetch(names)
+        return {
+            name for name in names if len(self._unbuilt(name, machine)) >= len(self._catalogue.versions(name, machine))
+        }
 
     def _take_in(self, names: set[str], machine: Machine) -> bool:
         new = names - self._of_interest

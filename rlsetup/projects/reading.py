@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlsetup.components import registry
+from rlsetup.model.project import Unresolved
 from rlsetup.projects import code, declared, tree
 from rlsetup.projects.code import Need
 from rlsetup.projects.declared import manifests, prose
@@ -22,6 +23,7 @@ from rlsetup.system.language import _
 _MOST_SETTINGS_FILES = 200
 _MOST_FOLDERS_UP = 4
 _MOST_DATED_FILES = 50
+_MOST_TOLD = 5
 _NO_SUBPROJECT = ("requirements", "docs", "doc", "tests")
 _HYDRA_PLUGIN = re.compile(r"hydra/(?:launcher|sweeper): (?:submitit|joblib|optuna)")
 _NO_TRAINING = {"test", "eval", "--test", "--eval", "--render", "--load"}
@@ -80,7 +82,9 @@ class _Repository:
             )
         start = _start(script, commands.get(script)) if script else []
         uses = list(self._uses(script, start, own)) if script else []
-        read = {use.file for use in uses}
+        read = {use.file for use in uses} - self._scripts.unreadable.keys()
+        unreadable = list(self._scripts.unreadable.items())[:_MOST_TOLD]
+        declarations.unread += [Unresolved(file.name, reason) for file, reason in unreadable]
         uses += self._uses_of_settings(_outside([one for one in self._files if _is_settings(one, home)], subprojects))
         search_path = list(dict.fromkeys([*declarations.packages, *self._scripts.search_path]))
         counts = len(read), len({*read, *candidates, *unread})

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import contextlib
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -39,14 +38,16 @@ class Scripts:
                 self._folders.add(path)
                 self._places[path.name][path.parent] = None
         self._read: dict[Path, Code] = {}
+        self.unreadable: dict[Path, str] = {}
         self.search_path: dict[Path, None] = {}
         """The folders that imports rely on, and that Python doesn't search unasked."""
 
     def __getitem__(self, file: Path) -> Code:
         if file not in self._read:
-            self._read[file] = Code()
-            with contextlib.suppress(BadInput):
+            try:
                 self._read[file] = code.read(file)
+            except BadInput as error:
+                self._read[file], self.unreadable[file] = Code(), error.message
         return self._read[file]
 
     def within(self, scope: Path) -> tuple[list[Path], list[Path]]:
@@ -70,6 +71,7 @@ class Scripts:
             name, read = file.stem.lower(), self[file]
             trains = bool(_TRAINS.search(name))
             return (
+                file not in self.unreadable,
                 not _TOOLING.search(name) and "google.colab" not in read.signs,
                 -commanded.index(file) if file in commanded else -len(commanded),
                 read.has_main or file.stem not in imported,
@@ -114,7 +116,11 @@ class Scripts:
         top = one.module.partition(".")[0]
         places: Mapping[Path, None] = {} if top in STANDARD else self._places.get(top, {})
         if top in self._published:
-            near = (script.parent, self._root)
+            near = (
+                folder
+                for folder in script.parents
+                if folder in (script.parent, self._root) or folder / "__init__.py" not in self._files
+            )
             return next((place for place in near if place in places and self._is_module(place / top, file)), None)
         if not places or script.parent in places:
             return script.parent if places else None

@@ -69,6 +69,17 @@ def test_condas_channels_and_builds_are_dropped(tmp_path):
     assert declared(tmp_path, {"environment.yml": text}, Role.CONDA) == expected
 
 
+def test_a_build_of_digits_is_no_part_of_the_version(tmp_path):
+    text = "dependencies: [_libgcc_mutex=0.1=main, mkl=2020.1=217, openssl=1.0.2u=h7b6447c_0]"
+    expected = ["libgcc_mutex==0.1.*", "mkl==2020.1.*", "openssl==1.0.2"]
+    assert declared(tmp_path, {"environment.yml": text}, Role.CONDA) == expected
+
+
+def test_a_lock_keeps_the_markers_of_its_alternatives(tmp_path):
+    lock = """[[package]]\nname = "six"\nversion = "1.0"\nmarkers = 'python_version < "3.9"'"""
+    assert declared(tmp_path, {"poetry.lock": lock}, Role.LOCKED) == ['six==1.0; python_version < "3.9"']
+
+
 def test_of_several_lists_one_is_the_projects(tmp_path):
     files = {"requirements-dev.txt": "black", "requirements.txt": "gym", "requirements-jax.txt": "jax"}
     assert declared(tmp_path, files) == ["gym"]

@@ -166,6 +166,17 @@ def test_with_overrules_the_code_and_without_drops(plan_for):
     assert plan["packages"] == {"gym": "==0.26.2"}
 
 
+def test_a_script_that_cannot_be_read_is_named(plan_for):
+    plan = plan_for({"train.py": "import numpy, old", "old.py": "import scipy\nprint 'x'"})
+    assert list(unresolved(plan)) == ["old.py"] and "1 of 2" in plan["reasons"][0]
+
+
+def test_a_course_of_subprojects_starts_with_a_script_and_not_with_colab(plan_for):
+    files = {"hw1/requirements.txt": "tqdm", "hw1/run.ipynb": ["import google.colab, gym"], "hw1/run.py": "import tqdm"}
+    plan = plan_for(files | {"hw2/requirements.txt": "scipy", "hw2/run.py": "import scipy"})
+    assert "hw1/run.py" in plan["sources"] and "scipy" not in plan["packages"] and "hw2" in plan["warnings"][-1]
+
+
 def test_a_venv_is_passed_by_and_a_limit_is_told(plan_for, monkeypatch):
     monkeypatch.setattr(scripts, "MOST_CODE", 20)
     files = {"main.py": "import deep.a.b, numpy", "deep/a/b.py": "import tqdm", "deep/c.py": "import scipy"}

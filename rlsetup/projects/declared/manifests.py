@@ -219,6 +219,4 @@ def _toml(text: str, file: Path) -> Iterator[dict[str, Any]]:
     try:
         yield tomli.loads(text)
     except (tomli.TOMLDecodeError, AttributeError, KeyError, TypeError, RecursionError) as error:
-        raise BadInput(
-            _("{path} is not valid {format}.").format(path=file, format=file.name), str(error)[:300]
-        ) from None
+        raise BadInput(_("{path} is not valid {format}.").format(path=file, format="TOML"), str(error)[:300]) from None

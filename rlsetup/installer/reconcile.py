@@ -12,6 +12,7 @@ from packaging.version import Version
 from rlsetup.environment import needs
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes import catalogue, web
+from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import solver, source_releases
 from rlsetup.installer.installed import InstalledPackages
@@ -26,7 +27,7 @@ from rlsetup.projects.declared.model import Role
 from rlsetup.projects.draft import Draft, Rank
 from rlsetup.projects.model import Project
 from rlsetup.projects.outcome import Outcome
-from rlsetup.system import background
+from rlsetup.system import background, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -48,9 +49,8 @@ class Reconciler:
         """For an empty environment on another computer, with its own Python if that is among the best."""
         best = self.pythons(machine)
         present = InstalledPackages(replace(machine, python=machine.python if machine.python in best else best[0]))
-        return present.machine, self.solve(present, None) if self.sources else Solution(
-            self.plan_from_tables(present, None)
-        )
+        solution = self.solve(present, None) if self.sources else Solution(self.plan_from_tables(present, None))
+        return present.machine, solution
 
     def plan_from_tables(self, present: InstalledPackages, prefix: Path | None) -> Plan:
         draft = self._draft(present.machine)
@@ -69,7 +69,7 @@ class Reconciler:
         draft, releases = self._draft(present.machine), self._releases(present)
         self._fetch_addresses(draft)
         locked = {line.name: str(line.requirement.specifier)[2:] for line in draft.lines if line.role is Role.LOCKED}
-        request = solver.ChangeRequest(self._planner_options, prefer=locked)
+        request = solver.ChangeRequest(self._planner_options, _moved(draft, present), prefer=locked)
         for _round in range(_MOST_ROUNDS):
             chosen = self._choose(draft, releases)
             try:
@@ -81,9 +81,8 @@ class Reconciler:
             versions = _versions(solution, present)
             if self._settles(draft, versions, releases):
                 assert solution.plan is not None
-                plan = account.completed(
-                    solution.plan, Outcome(draft, choice.choose(draft, releases), versions, prefix)
-                )
+                outcome = Outcome(draft, choice.choose(draft, releases), versions, prefix)
+                plan = account.completed(solution.plan, outcome)
                 return _with_hashes(replace(solution, plan=_with_builds(plan, solution)), draft)
         raise Problem(_("The project's requirements contradict each other too often to be reconciled."))
 
@@ -103,9 +102,7 @@ class Reconciler:
                 return None
             offered = source_releases.of(self.sources).installable(name, machine)
             own = [parse(present.installed[name].version)] if name in present.installed else []
-            return (
-                own if isinstance(offered, str) and own else offered if isinstance(offered, str) else [*offered, *own]
-            )
+            return (own or offered) if isinstance(offered, str) else [*offered, *own]
 
         return releases
 
@@ -145,6 +142,13 @@ class Reconciler:
         return within and not unplanned and all(versions.keys() & {name, *needs.rivals(name)} for name in draft.wants)
 
 
+def _moved(draft: Draft, present: InstalledPackages) -> tuple[str, ...]:
+    """The installed packages that are now wanted from another address than they came from."""
+    before = {Requirement(line).url for line in present.spec.requirements} if present.spec else set()
+    located = {name: redaction.without_credentials(want.url) for name, want in draft.wants.items() if want.url}
+    return tuple(name for name, url in located.items() if name in present.installed and url not in before)
+
+
 def _versions(solution: Solution, present: InstalledPackages) -> dict[str, str]:
     """What the project's requirements come to, as against the environment's other packages."""
     assert solution.plan is not None
@@ -163,13 +167,9 @@ def _with_builds(plan: Plan, solution: Solution) -> Plan:
 def _with_hashes(solution: Solution, draft: Draft) -> Solution:
     """torch's are those of another build."""
     hashed = [line for line in draft.lines if line.hashes and line.name not in TORCH_FAMILY]
-    wheels = (
-        replace(wheel, allowed_hashes=line.hashes) if line else wheel
-        for wheel in solution.wheels
-        for line in [
-            next(
-                (one for one in hashed if one.name == wheel.name and needs.allows(one.requirement, wheel.version)), None
-            )
-        ]
-    )
-    return replace(solution, wheels=tuple(wheels))
+
+    def allowed(wheel: Wheel) -> frozenset[str]:
+        fitting = (line for line in hashed if line.name == wheel.name and needs.allows(line.requirement, wheel.version))
+        return next((line.hashes for line in fitting), wheel.allowed_hashes)
+
+    return replace(solution, wheels=tuple(replace(wheel, allowed_hashes=allowed(wheel)) for wheel in solution.wheels))

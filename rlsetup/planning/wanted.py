@@ -25,7 +25,9 @@ def spec_for(options: InstallOptions, stored: EnvironmentSpec | None, machine: M
     components = dict.fromkeys(spec.components)
     requirements = {needs.project(Requirement(line)): line for line in spec.requirements}
     for word in options.adding:
-        if (name := canonicalize_name(word.strip())) in registry.COMPONENTS:
+        if (name := canonicalize_name(word.strip())) in registry.COMPONENTS and not (
+            spec.project and name in registry.PLANNED
+        ):
             components[name] = None
         elif platforms.applies((requirement := _parsed(word)).marker, machine):
             requirements[needs.project(requirement)] = str(requirement)
@@ -39,8 +41,9 @@ def spec_for(options: InstallOptions, stored: EnvironmentSpec | None, machine: M
 
 
 def asked_for(options: InstallOptions) -> list[Requirement]:
-    """What `--with` names, other than components."""
-    return [_parsed(word) for word in options.adding if canonicalize_name(word.strip()) not in registry.COMPONENTS]
+    """What `--with` names for a project, where the planned components are requirements like any other."""
+    add_ons = registry.COMPONENTS.keys() - {*registry.PLANNED}
+    return [_parsed(word) for word in options.adding if canonicalize_name(word.strip()) not in add_ons]
 
 
 def requirements_of(spec: EnvironmentSpec) -> list[Requirement]:

@@ -252,10 +252,8 @@ class Draft:
                 self.wishes[wish.name].append(wish if line in rule.limits else replace(wish, strength=Strength.SUITS))
 
     def _as_called_for(self, wish: Wish, trigger: Trigger) -> Wish:
-        file, strength = (
-            self.project.name(trigger.use.file),
-            Strength.CODE if trigger.use.is_core else Strength.SOME_CODE,
-        )
+        file = self.project.name(trigger.use.file)
+        strength = Strength.CODE if trigger.use.is_core else Strength.SOME_CODE
         reason = _("{file} has {code}").format(file=file, code=f"`{trigger.what}`")
         return replace(wish, strength=strength, reason=reason, file=file, sign=trigger.what)
 

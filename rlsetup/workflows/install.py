@@ -95,6 +95,13 @@ class Install:
         self.ui.note(target=chosen.target.to_json())
         if chosen.creator:
             self.ui.tell(chosen.creator.describe())
+        elif self.project and machine.python not in (
+            best := Reconciler(self.project, self.options, None).pythons(machine)
+        ):
+            advice = _(
+                "This environment has Python {python}, and the code suits {best}. To get that, give --env a new folder."
+            )
+            self.ui.tell(advice.format(python=machine.python, best=best[0]))
         if self.dry_run and self.offline:
             self._show(self._plan_from_tables(InstalledPackages.read(chosen.target, machine), chosen.target.prefix))
             return None

@@ -187,6 +187,8 @@ def test_a_git_requirement_is_locked_at_its_commit(install, cli, native, repo, t
     assert commit in (repo / ".venv" / "pylock.toml").read_text()
     assert install({}).succeeded().json["changes"]["added"] == {}
     assert cli("install", "--from", repo / ".venv", "--env", "twin", "--yes", "--json").succeeded().json["verified"]
+    moved = install({"requirements.txt": f"gadget @ git+{origin.as_uri()}@{commit}"}, "--dry-run").succeeded()
+    assert list(moved.json["changes"]["added"]) == ["gadget"]
 
 
 def test_hashes_are_checked(install, index, tmp_path):

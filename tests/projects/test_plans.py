@@ -166,6 +166,22 @@ def test_with_overrules_the_code_and_without_drops(plan_for):
     assert plan["packages"] == {"gym": "==0.26.2"}
 
 
+def test_with_brings_a_part_of_the_default_stack(plan_for):
+    assert plan_for({"train.py": ""}, "--with", "mujoco")["packages"].keys() == {"mujoco"}
+
+
+def test_the_authors_own_package_is_not_taken_from_the_index(plan_for):
+    lines = "ourlab @ file:///home/ana/ourlab\nentrypoints @ file:///tmp/build/80754af9/entrypoints_1649926439650/work"
+    plan = plan_for({"train.py": "import ourlab", "requirements.txt": lines})
+    assert list(plan["packages"]) == ["entrypoints"] and "ourlab" in unresolved(plan)
+
+
+def test_an_environment_of_another_python_is_pointed_out(cli, native, tmp_path):
+    native.venv(".venv")
+    write(tmp_path, {"train.py": "import gym", "README.md": "Python 3.8"})
+    assert "suits 3.8" in cli("install", "--project", ".", "--dry-run", "--offline").succeeded().out
+
+
 def test_a_script_that_cannot_be_read_is_named(plan_for):
     plan = plan_for({"train.py": "import numpy, old", "old.py": "import scipy\nprint 'x'"})
     assert list(unresolved(plan)) == ["old.py"] and "1 of 2" in plan["reasons"][0]

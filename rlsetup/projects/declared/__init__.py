@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from rlsetup.projects.declared import conda, manifests, pip
 from rlsetup.projects.declared.model import Declarations, Role
+from rlsetup.system.errors import BadInput
 
 _MANIFESTS = {
     "pyproject.toml": manifests.read_pyproject,
@@ -50,7 +52,8 @@ def read(files: Iterable[Path], into: Declarations) -> None:
     # Hydra's and other settings have such names too.
     next((file for file in ranked if file.suffix in (".yml", ".yaml") and conda.read(file, into)), None)
     for file in lists[1:]:
-        pip.read(file, into, Role.OPTIONAL)
+        with contextlib.suppress(BadInput):  # The project does without them.
+            pip.read(file, into, Role.OPTIONAL)
 
 
 def read_named(files: Iterable[Path]) -> Declarations:

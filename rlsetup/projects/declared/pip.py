@@ -7,16 +7,22 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from packaging.utils import canonicalize_name
+
+from rlsetup.components import registry
 from rlsetup.indexes import pip_format, urls
+from rlsetup.model.project import Unresolved
 from rlsetup.projects.declared import manifests
-from rlsetup.projects.declared.model import Declarations, Role
+from rlsetup.projects.declared.model import Declarations, Role, shown
 from rlsetup.system import paths, textfiles
+from rlsetup.system.language import _
 
 _EDITABLE = re.compile(r"(?:-e|--editable)[\s=]*")
 _NAMED = re.compile(r"([\w.-]+)(\[[^\]]*\])?\s*@\s*(\S+)(.*)")
 _ADDRESS = re.compile(r"((?:git\+)?(?:[a-z]+://|git@)\S+)")
 _PATH = re.compile(r"(file:\S*|\.[^\[]*|[^\s=<>;@\[]*[/\\][^\[]*|\S+\.whl)(\[.*\])?")
 _CONDA = re.compile(r"(?:\S+::)?([\w.-]+)\s*(?:(==?|[<>!~]=?)?\s*(\d[\w.*+|]*(?:,\S+)?)(?:[\s=](\S+))?)?")
+_BUILT_BY_CONDA = re.compile(r"conda|croot|feedstock|_\d{13}/")
 _OPTIONS = {"-i": "index-url", "-f": "find-links"}
 
 
@@ -80,10 +86,12 @@ def _add_located(where: str, file: Path, into: Declarations, role: Role, line: s
         manifests.read_package(path, into)
     elif os.path.isfile(path):  # noqa: PTH113
         into.add(f"{name} @ {path.as_uri()} {marker}", file, role, line)
-    elif _NAMED.fullmatch(line):  # As a freeze lists what conda has built.
+    elif _NAMED.fullmatch(line) and (
+        _BUILT_BY_CONDA.search(where) or canonicalize_name(name) in registry.distributions()
+    ):
         into.add(f"{name} {marker}", file, role, line)
-    elif role is Role.REQUIRED:
-        into.refuse(line, file)
+    elif role is Role.REQUIRED:  # It may be the author's own, and a package of that name on an index a stranger's.
+        into.unread.append(Unresolved(shown(line), _("It is a file or folder that isn't on this computer.")))
 
 
 def _name_in(address: str) -> str:

@@ -31,7 +31,7 @@ def file_for(name: str, url: str, sources: Sources) -> Wheel:
     """Its version is 0 until the archive is read."""
     if url.startswith("git+"):
         repository, revision, inside = parts(url)
-        if _git() or inside or not (github := _GITHUB.match(repository)):
+        if git() or inside or not (github := _GITHUB.match(repository)):
             commit = checkout(url, sources).parent.name
             return Wheel(name, "0", f"{name}.tar.gz", address(repository, commit, inside), is_direct=True)
         url = f"{github[0]}/archive/{revision or 'HEAD'}.tar.gz"  # Few Windows computers have git.
@@ -92,16 +92,16 @@ def checkout(url: str, sources: Sources) -> Path:
         return draft.replace(cache / commit / draft.name)
 
 
-def _git() -> Path | None:
+def git() -> Path | None:
     return next((found for name in ("git.exe", "git") for found in location.programs_on_path(name)), None)
 
 
 def _run(repository: str, sources: Sources, *arguments: str) -> str:
     shown = redaction.without_credentials(repository)
-    if not (git := _git()) or sources.offline:
+    if not (program := git()) or sources.offline:
         raise Problem(_("Fetching {url} takes git and a network.").format(url=shown), id="download-failed")
     proxy = dict.fromkeys(("http_proxy", "https_proxy"), sources.proxy) if sources.proxy else {}
-    outcome = process.run([git, *arguments], deadline=_GIT_SECONDS, env={**_QUIET, **proxy})
+    outcome = process.run([program, *arguments], deadline=_GIT_SECONDS, env={**_QUIET, **proxy})
     if not outcome.ok:
         said = redaction.without_credentials(outcome.last_words(1)).strip()
         raise Problem(_("git could not fetch {url}: {reason}").format(url=shown, reason=said), id="download-failed")

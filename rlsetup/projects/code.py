@@ -198,6 +198,7 @@ def _of_a_call(call: ast.Call) -> Iterator[str]:
     owner, _dot, name = dotted(call.func).rpartition(".")
     keywords = [given.arg for given in call.keywords]
     yield from (f"{keyword}=" for keyword in keywords)
+    yield from (f"make({keyword}=)" for keyword in keywords if (owner, name) == ("gym", "make"))
     yield f".{name}()"
     if _ONE_ENV.fullmatch(owner):
         yield f"env.{name}(seed=)" if name == "reset" and "seed" in keywords else f"env.{name}()"

@@ -7,11 +7,11 @@ import contextlib
 import itertools
 import os
 import re
-import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
+from rlsetup.indexes import vcs
 from rlsetup.system import process
 
 MOST_ENTRIES = 200_000
@@ -20,6 +20,7 @@ MOST_IN_ONE_FOLDER = 20_000
 _SUFFIXES = (".py", ".ipynb", ".txt", ".in", ".toml", ".cfg", ".lock", ".yml", ".yaml", ".md", ".rst", ".sh")
 _PASSED_BY = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|wandb|.*\.egg-info", re.IGNORECASE)
 _MARKS_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
+_BEFORE_GYM = 1_450_000_000
 _GIT_SECONDS = 3
 
 
@@ -46,15 +47,21 @@ def _natural(name: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(8), name.lower())
 
 
-def last_changed(root: Path, files: Iterable[Path]) -> str | None:
-    """The month of their last commit. `rev-list` starts no program that the repository's settings name."""
-    git = shutil.which("git", path=os.environ.get("PATH", "")) if (root / ".git").exists() else None
-    if not git or Path(git).absolute().is_relative_to(root):
-        return None
+def last_changed(root: Path, files: Sequence[Path]) -> str | None:
+    """The month of their last commit. A downloaded archive has no history, but dates its files by that commit."""
+    stamp = (
+        _committed(root, files) if (root / ".git").exists() else max((one.stat().st_mtime for one in files), default=0)
+    )
+    return time.strftime("%Y-%m", time.gmtime(stamp)) if _BEFORE_GYM < stamp <= time.time() else None
+
+
+def _committed(root: Path, files: Sequence[Path]) -> float:
+    """`rev-list` starts no program that the repository's settings name."""
+    if not (git := vcs.git()):
+        return 0
     argv: process.Argv = [git, "-C", root, "--literal-pathspecs", "rev-list", "-1", "--timestamp", "HEAD", "--", *files]
     outcome = process.run(argv, deadline=_GIT_SECONDS, env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""})
-    stamp = re.match(r"\d{9,10}\b", outcome.stdout)
-    return time.strftime("%Y-%m", time.gmtime(int(stamp[0]))) if stamp else None
+    return float(stamp[0]) if (stamp := re.match(r"\d+", outcome.stdout)) else 0
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -61,6 +61,10 @@ class Narrowed:
     """Each with the wish that overruled it, or None if no release would meet it anyway."""
     likeliest: Version = _LATEST
 
+    def stand_in(self, lost: Wish, releases: Sequence[Version] | None) -> None:
+        if lost.is_declared and releases and not any(wish.is_declared for wish in self.kept):
+            self.specifier &= f"=={_nearest(_within(self.specifier, releases), lost.specifier)}"
+
 
 def narrow(wishes: Iterable[Wish], releases: Sequence[Version] | None) -> Narrowed:
     """The strongest first. A pin that can't hold gives way to the nearest release. `releases` is None if unknown."""
@@ -76,8 +80,11 @@ def narrow(wishes: Iterable[Wish], releases: Sequence[Version] | None) -> Narrow
             continue
         rivals = (other for other in result.kept if not possible(other.specifier & wish.specifier))
         result.lost[wish] = next(rivals, result.kept[0]) if possible(wish.specifier) else None
-        if wish.is_declared and releases and not any(one.is_declared for one in result.kept):
-            result.specifier &= f"=={_nearest(_within(result.specifier, releases), wish.specifier)}"
+        if result.lost[wish] is None:
+            result.stand_in(wish, releases)
+    # A pin that is simply wrong says less than the weaker wishes do.
+    for wish in result.lost:
+        result.stand_in(wish, releases)
     result.specifier = _simplest(result.specifier)
     known = _mentioned(result.kept) if releases is None else releases
     result.likeliest = max(_finals(_within(result.specifier, known)), default=_LATEST)

@@ -1,6 +1,7 @@
 """Plans for projects, from the tables alone."""
 
 import json
+import os
 
 import pytest
 from packaging.specifiers import SpecifierSet
@@ -57,8 +58,9 @@ def test_a_file_far_away_does_not_hide_a_package_but_one_beside_the_script_does(
 @pytest.mark.parametrize(
     "code, name, works, fails",
     [
-        (OLD, "gym", "0.25.2", "0.26.2"),
-        ("import gym\nenv.seed(1)", "gym", "0.25.2", "0.26.2"),
+        (OLD, "gym", "0.23.1", "0.25.2"),
+        (OLD.replace("v1'", "v1', render_mode='human'"), "gym", "0.25.2", "0.23.1"),
+        ("import gym\nenv.seed(1)", "gym", "0.23.1", "0.26.2"),
         (OLD.replace("done", "terminated, truncated"), "gym", "0.26.2", "0.25.2"),
         (OLD.replace("CartPole-v1", "Pendulum-v0"), "gym", "0.19.0", "0.21.0"),
         ("from gym import wrappers\nwrappers.Monitor(env)", "gym", "0.21.0", "0.23.1"),
@@ -73,6 +75,12 @@ def test_a_file_far_away_does_not_hide_a_package_but_one_beside_the_script_does(
 def test_the_code_tells_its_releases(plan_for, code, name, works, fails):
     plan = plan_for({"train.py": code})
     assert allows(plan, name, works) and not allows(plan, name, fails)
+
+
+def test_an_archives_file_times_date_it(plan_for, tmp_path):
+    os.utime(write(tmp_path / "repo", {"train.py": NEW}) / "train.py", (0, 1_700_000_000))
+    plan = plan_for({})
+    assert "2023-11" in plan["reasons"][0] and not allows(plan, "gymnasium", "1.0.0")
 
 
 def test_the_code_wins_over_a_pin(plan_for):
@@ -143,7 +151,7 @@ def test_what_cannot_work_gets_a_plain_answer(plan_for, module, answer):
 def test_a_collection_is_planned_for_most_and_points_to_the_rest(plan_for):
     files = {"a/dqn.py": OLD, "b/ppo.py": OLD, "c/sac.py": OLD.replace("done", "terminated, truncated")}
     plan = plan_for(files)
-    assert allows(plan, "gym", "0.25.2") and "--project on its own: c/sac.py" in plan["warnings"][-1]
+    assert allows(plan, "gym", "0.23.1") and "--project on its own: c/sac.py" in plan["warnings"][-1]
     assert allows(plan_for({}, scope="c/sac.py"), "gym", "0.26.2")
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from rlsetup.components import dependencies
+from rlsetup.components import dependencies, rules
 from rlsetup.components.base import Component
 from rlsetup.environment import needs, variables
 from rlsetup.environment.facts import Facts, Package, StaticFacts
@@ -149,8 +149,10 @@ def _missing_dependency(facts: Facts, probe: Probe, area: str) -> Finding | None
         return None
     # Only a name that is known or declared is ever installed, never a guess from the module's.
     declared = {needs.project(need): need for package in static.packages for need in package.requires}
+    known = static.providers.get(module)
+    unmet = (one.name + one.specifier for one in facts.unmet if one.name == known)
     need = declared.get(canonicalize_name(module))
-    wanted = f"{need.name}{need.specifier}" if need else static.providers.get(module)
+    wanted = f"{need.name}{need.specifier}" if need else None if rules.replacement_of(known) else next(unmet, known)
     installed = static.package(canonicalize_name(wanted or module))
     remedy = Reinstall((installed.name,)) if installed else Require((wanted,)) if wanted else None
     if not remedy and (absent := [unmet for unmet in dependencies.behind(facts, probe) if not unmet.version]):

@@ -104,6 +104,12 @@ def alternatives(beside: str) -> list[list[tuple[str, SpecifierSet]]]:
     return [[(one.name, one.specifier) for one in map(Requirement, group.split())] for group in beside.split("|")]
 
 
+def replacement_of(name: str | None) -> Replacement | None:
+    """The rule that keeps this package from being installed under its name, wherever it comes from."""
+    unconditional = (one for one in replacements() if not (one.address or one.below))
+    return next((one for one in unconditional if re.fullmatch(one.names, name or "")), None)
+
+
 def is_known_task(id: str) -> bool:
     return any(rule.tasks and not rule.impossible and re.fullmatch(rule.tasks, id) for rule in rules())
 

@@ -60,6 +60,11 @@ def test_a_missing_module_is_installed_under_the_name_that_was_declared():
     assert found.remedy == Require(("python-dateutil>=2.7",))
 
 
+def test_a_module_that_no_index_rightly_has_is_never_installed():
+    results = {PLOT: raised("ModuleNotFoundError: no", inside="matplotlib", missing_module="isaacgym")}
+    assert only_problem(facts(results), "dependency-missing").remedy is None
+
+
 def test_a_requirement_of_the_users_own_package_is_reported_and_left_alone():
     found = only_problem(with_unmet(USERS_OWN), "dependency-conflict", "warn")
     assert "imitation 1.0.0 needs gymnasium<0.30" in words(found) and found.remedy is None

@@ -120,7 +120,7 @@ def test_a_lock_that_uv_wrote_works_too(index, tmp_path):
     ("old", "new", "words"),
     [
         ('lock-version = "1.0"', 'lock-version = "2.0"', "newer format"),
-        ("version = 1\n", "version = 2\n", "newer format"),
+        ("version = 1\n", "version = 3\n", "newer format"),
         ("[[packages]]", "[[packages", "not a valid lock file"),
         ("hashes", "hushes", "not a valid lock file"),
         ('python = "3.11"', "python = 3.11", "is damaged"),

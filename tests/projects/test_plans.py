@@ -6,6 +6,7 @@ import os
 import pytest
 from packaging.specifiers import SpecifierSet
 
+from rlsetup.indexes import mirrors, uv
 from rlsetup.projects import scripts
 from tests.lab.projects import unresolved, used_for, write
 
@@ -172,6 +173,12 @@ def test_a_notebook_is_read_past_its_magics(plan_for):
 def test_with_overrules_the_code_and_without_drops(plan_for):
     plan = plan_for({"train.py": OLD + "import tqdm"}, "--with", "gym==0.26.2", "--without", "tqdm")
     assert plan["packages"] == {"gym": "==0.26.2"}
+
+
+def test_the_authors_public_sources_give_way_to_the_users_own(plan_for):
+    named = [uv.default_index(), mirrors.named("tuna").index, f"{mirrors.PYTORCH}/cu113", "https://example.org/simple"]
+    plan = plan_for({"train.py": "", "requirements.txt": "\n".join(f"--extra-index-url {url}" for url in named)})
+    assert ["is used" in line for line in plan["reasons"][1:]] == [False, False, False, True]
 
 
 def test_with_brings_a_part_of_the_default_stack(plan_for):

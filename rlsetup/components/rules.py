@@ -94,6 +94,10 @@ def histories() -> dict[str, History]:
     return {name: History(**table) for file in _files() for name, table in file.get("history", {}).items()}
 
 
+def history(name: str) -> History:
+    return histories().get(name, History())
+
+
 def overrides() -> list[str]:
     """These take the place of what packages declare for the same name."""
     return [line for file in _files() for line in file.get("overrides", ())]

@@ -29,10 +29,11 @@ def unmet(target: Target, machine: Machine, spec: EnvironmentSpec | None = None)
     """What `pip check` would list."""
     installed = packages.installed(target)
     markers = {**platforms.marker_values(machine), "python_full_version": target.version, "extra": ""}
+    overrides = needs.by_name(registry.overrides_for(spec))
     declared = [
         (Package(name, package.version, package.site), needs.project(need), need)
         for name, package in installed.items()
-        for need in needs.overridden(package.requirements(), registry.overrides_for(spec))
+        for need in needs.overridden(package.requirements(), overrides)
         if _applies(need, markers)
     ]
     for dependant, name, need in declared:

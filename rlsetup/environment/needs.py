@@ -51,9 +51,10 @@ def unmet(
     requirements: Iterable[str], installed: Mapping[str, Distribution], machine: Machine, overrides: Sequence[str] = ()
 ) -> Iterator[str]:
     """The names that these requirements need and don't get. A package that shares another's folder does for it."""
+    overriding = by_name(overrides)
 
     def declared_by(name: str) -> list[Requirement]:
-        return overridden(installed[name].requirements(), overrides) if name in installed else []
+        return overridden(installed[name].requirements(), overriding) if name in installed else []
 
     for name, need in closure(requirements, declared_by, machine):
         if not (allows(need, installed[name].version) if name in installed else installed.keys() & rivals(name)):
@@ -78,10 +79,13 @@ def allows(requirement: Requirement, version: str | None) -> bool:
         return not requirement.specifier
 
 
-def overridden(declared: Iterable[Requirement], overrides: Iterable[str]) -> list[Requirement]:
+def by_name(requirements: Iterable[str]) -> dict[str, Requirement]:
+    return {project(one): one for one in map(Requirement, requirements)}
+
+
+def overridden(declared: Iterable[Requirement], overrides: Mapping[str, Requirement]) -> list[Requirement]:
     """As uv applies overrides: each takes the place of any requirement of its name."""
-    by_name = {project(override): override for override in map(Requirement, overrides)}
-    return [_where(need.marker, by_name[project(need)]) if project(need) in by_name else need for need in declared]
+    return [_where(one.marker, overrides[project(one)]) if project(one) in overrides else one for one in declared]
 
 
 def _where(marker: Marker | None, override: Requirement) -> Requirement:

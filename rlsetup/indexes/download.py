@@ -49,7 +49,7 @@ def fetch(wheels: Sequence[Wheel], sources: Sources, on_progress: Report | None 
     try:
         results = dict(zip(queue, background.each(fetch_one, queue, _PARALLEL_FILES), strict=True))
     except OSError as error:
-        error.filename = error.filename or cache_folder(sources)
+        error.filename = error.filename or sources.downloads
         raise errors.from_os_error(error) from None
     finally:
         stop.set()
@@ -65,11 +65,6 @@ def archive(
     if urls.is_local(wheel.url):
         return _in_place(wheel, report)
     return _downloaded(wheel, sources, report, stop or threading.Event())
-
-
-def cache_folder(sources: Sources) -> Path:
-    """Downloads are kept inside uv's cache, so that its setting moves them and `uv cache clean` removes them."""
-    return sources.cache / "rlsetup-v1"
 
 
 def size_of(wheel: Wheel, sources: Sources) -> int | None:
@@ -158,7 +153,7 @@ def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
 
 
 def _built(archive: Fetched, sources: Sources) -> Fetched:
-    folder = cache_folder(sources) / f"built-{(archive.wheel.sha256 or '')[:16]}"
+    folder = sources.downloads / f"built-{(archive.wheel.sha256 or '')[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         for path in folder.glob("*.whl"):
@@ -181,10 +176,8 @@ def _as_built(archive: Fetched, path: Path) -> Fetched:
 
 def _cached(wheel: Wheel, sources: Sources) -> Path:
     """Filed by its hash, so that every mirror's copy is the same; by its URL if it came without one."""
-    by_url = cache_folder(sources) / hashlib.sha256(wheel.url.encode()).hexdigest()[:16] / wheel.filename
-    return (
-        cache_folder(sources) / wheel.sha256[:16] / wheel.filename if wheel.sha256 and not by_url.exists() else by_url
-    )
+    by_url = sources.downloads / hashlib.sha256(wheel.url.encode()).hexdigest()[:16] / wheel.filename
+    return sources.downloads / wheel.sha256[:16] / wheel.filename if wheel.sha256 and not by_url.exists() else by_url
 
 
 def _partial(path: Path) -> Path:

@@ -53,6 +53,11 @@ class Sources:
     python_mirror: str | None = field(default=None, repr=False)
     """Where uv fetches Pythons from."""
 
+    @property
+    def downloads(self) -> Path:
+        """They are kept inside uv's cache, so that its setting moves them and `uv cache clean` removes them."""
+        return self.cache / "rlsetup-v1"
+
 
 def load(
     *,

@@ -58,7 +58,7 @@ def address(repository: str, commit: str, inside: str | None) -> str:
 def checkout(url: str, sources: Sources) -> Path:
     """The archive, in a folder that is named after its commit. No file of the repository is unpacked or run."""
     repository, revision, inside = parts(url)
-    cache = sources.cache / "rlsetup-v1" / f"git-{hashlib.sha256(f'{repository}#{inside}'.encode()).hexdigest()[:16]}"
+    cache = sources.downloads / f"git-{hashlib.sha256(f'{repository}#{inside}'.encode()).hexdigest()[:16]}"
     if re.fullmatch("[0-9a-f]{40}", revision) and (known := cache / revision / "source.tar.gz").is_file():
         return known
     cache.mkdir(parents=True, exist_ok=True)

@@ -8,9 +8,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
-from rlsetup.indexes import download
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import own_wheel
@@ -53,6 +51,6 @@ def _wheel(
     """Its version tells its content, so that one that differs is replaced."""
     digest = hashlib.sha256(repr((files, texts)).encode()).hexdigest()[:8]
     version = f"{version.partition('+')[0]}+g{digest}"
-    folder: Path = download.cache_folder(sources) / "generated"
+    folder = sources.downloads / "generated"
     path = own_wheel.pack(folder, name, version, files, texts)
     return Wheel(name, version, path.name, path.as_uri())

@@ -135,10 +135,8 @@ class Reconciler:
             draft.want(name, Rank.USED, name)
         draft.learn({name: parse(version) for name, version in versions.items()})
         limits = choice.choose(draft, releases)
-        loose = (*TORCH_FAMILY, *(name for name, want in draft.wants.items() if want.url))
-        within = all(
-            limits[name].specifier.contains(versions[name], True) for name in limits.keys() & versions.keys() - {*loose}
-        )
+        listed = filter(draft.is_listed, limits.keys() & versions.keys())
+        within = all(limits[name].specifier.contains(versions[name], True) for name in listed)
         return within and not unplanned and all(versions.keys() & {name, *needs.rivals(name)} for name in draft.wants)
 
 

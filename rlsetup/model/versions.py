@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterable
 
+from packaging.specifiers import Specifier
 from packaging.version import InvalidVersion, Version
 
 Series = tuple[int, ...]
@@ -17,6 +18,11 @@ def parse(version: str) -> Version:
         return Version(Version(version).public)
     except InvalidVersion:
         return Version("0")
+
+
+def named_by(limit: Specifier) -> Version:
+    """1.2 for `<1.2`, and for `==1.2.*` too."""
+    return parse(limit.version.removesuffix(".*"))
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from rlsetup.accelerators import torch_builds
 from rlsetup.accelerators.torch_builds import Build
 from rlsetup.components.torch import builds
 from rlsetup.components.torchrl import compatibility
-from rlsetup.model.versions import parse
+from rlsetup.model.versions import named_by, parse
 from rlsetup.planning import legacy, partners, prediction
 from rlsetup.planning.inputs import PlanInputs
 from rlsetup.planning.partners import Pair, TorchRLSelector
@@ -147,11 +147,7 @@ class Search:
         wished = self._request.project_torch
         if build.torch in wished:
             return (2,)
-        is_later = any(
-            build.torch >= parse(limit.version.removesuffix(".*"))
-            for limit in wished
-            if limit.operator not in (">", ">=")
-        )
+        is_later = any(build.torch >= named_by(limit) for limit in wished if limit.operator not in (">", ">="))
         return (1, *(-number for number in build.torch.release)) if is_later else (0, *build.torch.release)
 
     def _device_rank(self, build: Build) -> Rank:

@@ -55,7 +55,7 @@ def _departures(outcome: Outcome) -> Iterator[tuple[str, Substitution]]:
         counts = line.role in (Role.REQUIRED, Role.CONDA) or (is_there and name not in limited)
         limited.update([name] if line.requirement.specifier else [])
         if counts and name not in draft.project.own_packages and not outcome.meets(line):
-            simulates = name in outcome.versions and rules.histories().get(name, rules.History()).simulates
+            simulates = name in outcome.versions and rules.history(name).simulates
             yield name, Substitution(line.written, _used(outcome, name), _why(outcome, line, name), simulates)
 
 

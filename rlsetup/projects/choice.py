@@ -49,8 +49,7 @@ def spec_of(draft: Draft, choice: Choice) -> EnvironmentSpec:
 
 
 def limits_of(draft: Draft, choice: Choice) -> ProjectSpec:
-    loose = {*TORCH_FAMILY, *(name for name, want in draft.wants.items() if want.url)}
-    limited = sorted(name for name in choice.keys() - loose if choice[name].specifier)
+    limited = sorted(name for name in choice if draft.is_listed(name) and choice[name].specifier)
     overrides = [line for line in rules.overrides() if not (";" in line and Requirement(line).name in draft.wants)]
     return ProjectSpec(
         torch=str(choice["torch"].specifier) if "torch" in choice else "",
@@ -145,8 +144,7 @@ def _hear_of_torch(draft: Draft, complaint: str) -> bool:
 def _narrow(draft: Draft, name: str, releases: Releases) -> Narrowed:
     """A package that can't be had as it is wanted is left out here."""
     want = draft.wants.get(name)
-    is_listed = want and not want.url and name not in TORCH_FAMILY
-    offered = releases(name, draft.machine) if is_listed else None
+    offered = releases(name, draft.machine) if want and draft.is_listed(name) else None
     if isinstance(offered, str):
         draft.leave_out(name, offered)
         return Narrowed()
@@ -161,7 +159,7 @@ def _narrow(draft: Draft, name: str, releases: Releases) -> Narrowed:
 
 def _lost_on(draft: Draft, machine: Machine, releases: Releases) -> Iterator[Strength]:
     for name, want in draft.wants.items():
-        offered = None if want.url or name in TORCH_FAMILY else releases(name, machine)
+        offered = releases(name, machine) if draft.is_listed(name) else None
         if isinstance(offered, str):
             yield want.strength
         elif offered:
@@ -169,4 +167,4 @@ def _lost_on(draft: Draft, machine: Machine, releases: Releases) -> Iterator[Str
 
 
 def names_to_list(draft: Draft) -> Collection[str]:
-    return [name for name, want in draft.wants.items() if not want.url and name not in TORCH_FAMILY]
+    return [name for name in draft.wants if draft.is_listed(name)]

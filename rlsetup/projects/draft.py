@@ -100,6 +100,10 @@ class Draft:
         for wish in period.wishes_for(self.month):
             self.wishes[wish.name].append(wish)
 
+    def is_listed(self, name: str) -> bool:
+        """Whether its release is chosen from an index's list, and not by its address or by the planner."""
+        return name not in TORCH_FAMILY and not (name in self.wants and self.wants[name].url)
+
     def triggers(self, rule: Rule) -> list[Trigger]:
         """The first script's come first."""
         tasks = (task for task in self.tasks if rule.tasks and re.fullmatch(rule.tasks, task))

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from rlsetup.components import rules
-from rlsetup.model.versions import parse
+from rlsetup.model.versions import named_by, parse
 from rlsetup.projects.wishes import Strength, Wish
 from rlsetup.system.language import _
 
@@ -24,7 +24,7 @@ def month_of(wishes: Iterable[Wish], imported: Collection[str], committed: str |
     pinned, earliest, latest = [], [""], []
     for wish in wishes:
         for limit in wish.specifier if wish.strength >= Strength.STATED else ():
-            month = _released(wish.name, parse(limit.version.removesuffix(".*")))
+            month = _released(wish.name, named_by(limit))
             if month and limit.operator in ("==", "~="):
                 pinned.append(month)
             elif month and limit.operator == ">=":
@@ -32,7 +32,7 @@ def month_of(wishes: Iterable[Wish], imported: Collection[str], committed: str |
             elif month and limit.operator == "<" and wish.strength is Strength.CODE:
                 latest.append(_month_before(month))
     for name in imported:
-        history = rules.histories().get(name, rules.History())
+        history = rules.history(name)
         latest += history.last_used
         earliest += [min(history.releases.values())] if history.releases else []
     if pinned:
@@ -53,7 +53,7 @@ def wishes_for(month: str) -> Iterator[Wish]:
 
 
 def _months(name: str) -> dict[Version, str]:
-    history = rules.histories().get(name, rules.History())
+    history = rules.history(name)
     return dict(sorted((parse(version), month) for version, month in {**history.releases, **history.breaks}.items()))
 
 

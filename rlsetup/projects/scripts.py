@@ -31,11 +31,11 @@ class Scripts:
         self._root, self._published = root, published
         self._files = dict.fromkeys(file for file in files if file.suffix.lower() in SUFFIXES)
         self._places: dict[str, dict[Path, None]] = collections.defaultdict(dict)
-        self._folders: set[Path] = set()
+        folders: set[Path] = set()
         for path in self._files:
             self._places[path.stem].update({path.parent: None} if path.suffix == ".py" else {})
-            while (path := path.parent) != root and path not in self._folders:
-                self._folders.add(path)
+            while (path := path.parent) != root and path not in folders:
+                folders.add(path)
                 self._places[path.name][path.parent] = None
         self._read: dict[Path, Code] = {}
         self.unreadable: dict[Path, str] = {}

@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from rlsetup.components import rules
-from rlsetup.model.versions import parse
+from rlsetup.model.versions import named_by, parse
 
 _LATEST = Version("9999")
 
@@ -93,11 +93,11 @@ def narrow(wishes: Iterable[Wish], releases: Sequence[Version] | None) -> Narrow
 
 def anchor(specifier: SpecifierSet) -> Version:
     """The release that it is about."""
-    return max((parse(limit.version.removesuffix(".*")) for limit in specifier), default=_LATEST)
+    return max(map(named_by, specifier), default=_LATEST)
 
 
 def floors(specifier: SpecifierSet) -> list[SpecifierSet]:
-    return [SpecifierSet(f">={anchor(SpecifierSet([one]))}") for one in specifier if one.operator in ("==", "~=", ">=")]
+    return [SpecifierSet(f">={named_by(one)}") for one in specifier if one.operator in ("==", "~=", ">=")]
 
 
 def allows_python(specifier: SpecifierSet, series: str) -> bool:
@@ -110,7 +110,7 @@ def allows_python(specifier: SpecifierSet, series: str) -> bool:
 
 def _simplest(specifier: SpecifierSet) -> SpecifierSet:
     """Without the limits that others imply. uv takes a yanked release only for a pin that stands alone."""
-    limits = sorted(specifier, key=lambda limit: anchor(SpecifierSet([limit])))
+    limits = sorted(specifier, key=named_by)
     if exact := [limit for limit in limits if limit.operator == "==" and not limit.version.endswith("*")]:
         return SpecifierSet(exact[:1])
     ceilings, floors = ([limit for limit in limits if limit.operator == operator] for operator in ("<", ">="))
@@ -134,5 +134,5 @@ def _nearest(releases: list[Version], wanted: SpecifierSet) -> Version:
 
 
 def _mentioned(wishes: Sequence[Wish]) -> list[Version]:
-    history = rules.histories().get(wishes[0].name if wishes else "", rules.History())
+    history = rules.history(wishes[0].name if wishes else "")
     return [_LATEST, *(anchor(wish.specifier) for wish in wishes), *map(parse, {**history.breaks, **history.releases})]

@@ -11,11 +11,6 @@ from rlsetup.projects.declared import conda, manifests, pip
 from rlsetup.projects.declared.model import Declarations, Role
 from rlsetup.system.errors import BadInput
 
-_MANIFESTS = {
-    "pyproject.toml": manifests.read_pyproject,
-    "setup.cfg": manifests.read_cfg,
-    "setup.py": manifests.read_setup,
-}
 _LOCKS = ("uv.lock", "poetry.lock")
 _PIP = re.compile(r"(.*[-_.])?(req|reqs|require?ments?|dependencies)([-_.].*)?\.(txt|in)")
 _CONDA = re.compile(r"(.*[-_.])?(conda|environment|env|requirements)([-_.].*)?\.ya?ml")
@@ -28,14 +23,16 @@ def files_of(folder: Path, files: Iterable[Path]) -> list[Path]:
     near = [file for file in files if declares(file) and folder in (file.parent, file.parent.parent)]
     own = [file for file in near if file.parent == folder]
     usual = [file for file in near if file.parent != folder and _USUAL_FOLDERS.fullmatch(file.parent.name.lower())]
-    has_a_list = any(file.name not in _MANIFESTS for file in own)
-    return own if has_a_list else [*own, *(file for file in usual if not own or file.name not in _MANIFESTS)]
+    has_a_list = any(file.name not in manifests.READERS for file in own)
+    return own if has_a_list else [*own, *(file for file in usual if not own or file.name not in manifests.READERS)]
 
 
 def declares(file: Path) -> bool:
     name = file.name.lower()
     in_their_folder = file.parent.name == "requirements" and file.suffix == ".txt"
-    return name in (*_MANIFESTS, *_LOCKS) or in_their_folder or bool(_PIP.fullmatch(name) or _CONDA.fullmatch(name))
+    return (
+        name in (*manifests.READERS, *_LOCKS) or in_their_folder or bool(_PIP.fullmatch(name) or _CONDA.fullmatch(name))
+    )
 
 
 def read(files: Iterable[Path], into: Declarations) -> None:
@@ -45,8 +42,8 @@ def read(files: Iterable[Path], into: Declarations) -> None:
     for file in lists[:1]:
         pip.read(file, into, Role.OPTIONAL if _FOR_OTHER_WORK.search(file.stem.lower()) else Role.REQUIRED)
     for file in ranked:
-        if file.name.lower() in _MANIFESTS:
-            _MANIFESTS[file.name.lower()](file, into)
+        if file.name.lower() in manifests.READERS:
+            manifests.READERS[file.name.lower()](file, into)
         elif file.name.lower() in _LOCKS:
             manifests.read_lock(file, into)
     # Hydra's and other settings have such names too.
@@ -60,8 +57,8 @@ def read_named(files: Iterable[Path]) -> Declarations:
     """Those that the user names, each of the kind that its name shows."""
     into = Declarations(strict=True)
     for file in files:
-        if file.name in _MANIFESTS:
-            _MANIFESTS[file.name](file, into)
+        if file.name in manifests.READERS:
+            manifests.READERS[file.name](file, into)
         elif not (file.suffix in (".yml", ".yaml") and conda.read(file, into)):
             pip.read(file, into)
     into.strict = False

@@ -6,7 +6,7 @@ import ast
 import configparser
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ _COMPILING_BACKENDS = re.compile("maturin|scikit_build|mesonpy")
 def read_package(folder: Path, into: Declarations) -> None:
     """A local requirement, such as `-e .`."""
     into.packages.setdefault(folder, Package())
-    for name, read in (("pyproject.toml", read_pyproject), ("setup.cfg", read_cfg), ("setup.py", read_setup)):
+    for name, read in READERS.items():
         if (folder / name).is_file():
             read(folder / name, into)
 
@@ -64,17 +64,8 @@ def read_lock(file: Path, into: Declarations) -> None:
     with _toml(textfiles.read(file, 20 * textfiles.MEGABYTE), file) as document:
         for package in document.get("package", ()):
             if {"editable", "virtual", "directory", "git"}.isdisjoint(package.get("source", {})):
-                # uv's alternatives, or Poetry's, which may differ by group.
-                markers = package.get("resolution-markers") or package.get("markers", ())
-                markers = (
-                    [markers]
-                    if isinstance(markers, str)
-                    else markers.values()
-                    if isinstance(markers, dict)
-                    else markers
-                )
                 pin = f"{package['name']}=={package['version']}"
-                where = " or ".join(f"({marker})" for marker in markers)
+                where = " or ".join(f"({marker})" for marker in _locked_markers(package))
                 into.add("; ".join(filter(None, [pin, where])), file, Role.LOCKED, pin)
 
 
@@ -103,6 +94,17 @@ def read_setup(file: Path, into: Declarations) -> None:
         options = {given.arg or "": _literal(given.value, assigned) for given in call.keywords}
         compiled = any(given.arg == "ext_modules" and ast.unparse(given.value) != "[]" for given in call.keywords)
         _add_setuptools({**options, "ext_modules": compiled}, file, into)
+
+
+READERS = {"pyproject.toml": read_pyproject, "setup.cfg": read_cfg, "setup.py": read_setup}
+
+
+def _locked_markers(package: Mapping[str, Any]) -> Iterable[str]:
+    """uv's alternatives, or Poetry's, which may differ by group."""
+    markers = package.get("resolution-markers") or package.get("markers", ())
+    if isinstance(markers, str):
+        return [markers]
+    return list(markers.values() if isinstance(markers, dict) else markers)
 
 
 def _literal(node: ast.expr | None, assigned: dict[str, Any]) -> Any:

@@ -39,7 +39,13 @@ def _marked_in(path: Path) -> Iterator[str]:
 
 def _of_known_issues() -> Iterator[str]:
     for issue in catalogue.by_id().values():
-        yield from (issue.title, issue.cause, issue.remedy, issue.avoid, *(one.note for one in issue.signatures))
+        yield from (
+            issue.title,
+            issue.cause,
+            issue.remedy,
+            issue.avoid,
+            *(text for one in issue.signatures for text in (one.note, one.cure)),
+        )
 
 
 def _of_help() -> list[str]:

@@ -21,9 +21,15 @@ def to_change(
 ) -> Location:
     """`--yes` agrees to the changes, not to a guess at where they go. `arguments` join the command to paste."""
     location = to_read(screen, command, python)
-    if dry_run or not location.is_guess:
-        return location
-    naming = ["rlsetup", *command.split(), *arguments, "--python", str(location.shown)]
+    if not dry_run:
+        confirm_a_guess(screen, location, ["rlsetup", *command.split(), *arguments, "--python", str(location.shown)])
+    return location
+
+
+def confirm_a_guess(screen: Screen, location: Location, naming: list[str]) -> None:
+    """`naming` is the same command with `--python`."""
+    if not location.is_guess:
+        return
     if location.origin == "path" and (not location.is_environment or location.is_conda_base):
         raise Problem(
             _("Other programs share this Python, so it is changed only when you name it."),
@@ -36,4 +42,3 @@ def to_change(
         hint = _("If it is the one you mean, add --python {path}").format(path=location.shown)
         raise BadInput(message, hint, commands=[naming])
     screen.confirm(_("Is {path} the environment to change?").format(path=location.shown))
-    return location

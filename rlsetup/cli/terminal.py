@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from rlsetup.cli.screen import Screen
-from rlsetup.cli.screens import doctor, downloads, fix, install
+from rlsetup.cli.screens import doctor, downloads, explain, fix, install
 from rlsetup.cli.screens.smoke_train import TrainingDisplay
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes.model import Progress, Wheel
@@ -17,6 +17,7 @@ from rlsetup.model.plan import Plan
 from rlsetup.system.errors import Problem
 from rlsetup.training.model import TrainOptions
 from rlsetup.workflows.actions import Action
+from rlsetup.workflows.run import Run
 from rlsetup.workflows.ui import Shown
 from rlsetup.workflows.undo_preview import UndoPreview
 
@@ -39,6 +40,8 @@ class Terminal(Screen):
                 install.show_undo(self, thing)
             case Action():
                 fix.show_action(self, thing)
+            case Run():
+                explain.ending(self, thing)
             case Problem():
                 self.problem(thing)
 

@@ -15,6 +15,7 @@ from typing import Any
 import tomli
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 _HERE = Path(__file__).parent
 
@@ -43,6 +44,16 @@ class Rule:
     impossible: str = ""
     """Why these tasks can't be had."""
     needs_gpu: bool = False
+
+    def neighbours(self, versions: Mapping[str, Version]) -> list[str]:
+        """The packages of the first alternative of `beside` that these releases meet."""
+        for group in _alternatives(self.beside):
+            if all(name in versions and specifier.contains(versions[name], True) for name, specifier in group):
+                return [name for name, _specifier in group]
+        return []
+
+    def suits_the_place(self, os: str, versions: Mapping[str, Version]) -> bool:
+        return self.os in ("", os) and (not self.beside or bool(self.neighbours(versions)))
 
 
 @dataclass(frozen=True)
@@ -104,14 +115,20 @@ def overrides() -> list[str]:
 
 
 @functools.cache
-def alternatives(beside: str) -> list[list[tuple[str, SpecifierSet]]]:
+def _alternatives(beside: str) -> list[list[tuple[str, SpecifierSet]]]:
     return [[(one.name, one.specifier) for one in map(Requirement, group.split())] for group in beside.split("|")]
 
 
-def replacement_of(name: str | None) -> Replacement | None:
+def replacement_of(name: str | None, os: str | None = None) -> Replacement | None:
     """The rule that keeps this package from being installed under its name, wherever it comes from."""
-    unconditional = (one for one in replacements() if not (one.address or one.below))
+    unconditional = (one for one in replacements() if not (one.address or one.below) and one.os in ("", os or one.os))
     return next((one for one in unconditional if re.fullmatch(one.names, name or "")), None)
+
+
+def registrar_of(id: str) -> str | None:
+    """The module whose import registers this task."""
+    tables = (file.get("registrars", {}) for file in _files())
+    return next((module for table in tables for module, ids in table.items() if re.match(ids, id)), None)
 
 
 def is_known_task(id: str) -> bool:

@@ -81,10 +81,13 @@ class Distribution:
     def files(self) -> list[RecordedFile]:
         return read_record(self.folder, self.site)
 
+    def modules(self) -> list[str]:
+        """Its top-level import names, as far as its metadata tells."""
+        return _read(self.folder / "top_level.txt").split() or [self.name.replace("-", "_")]
+
     def top_level(self) -> list[Path]:
         """The folders that it imports from, for when there is no RECORD to list its files."""
-        names = _read(self.folder / "top_level.txt").split() or [self.name.replace("-", "_")]
-        folders = (self.site / name for name in names if name.isidentifier())
+        folders = (self.site / name for name in self.modules() if name.isidentifier())
         return [folder for folder in folders if (folder / "__init__.py").is_file()]  # Others may be shared.
 
 

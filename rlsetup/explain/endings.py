@@ -1,17 +1,20 @@
-"""What a program's exit status says when it ended without a Python error."""
+"""Explain how a program ended: by its error output, or by its exit status where it printed no Python error."""
 
 from __future__ import annotations
 
-import signal
 from dataclasses import replace
+from pathlib import Path
 
+from rlsetup.environment.interpreter import Target
+from rlsetup.explain import explainer
+from rlsetup.explain.excerpt import LogExcerpt
 from rlsetup.explain.model import Explanation, match_of
+from rlsetup.explain.program import Program
+from rlsetup.explain.surroundings import Surroundings
 from rlsetup.system.language import _
+from rlsetup.system.running import statuses
 
-_FIRST_WINDOWS_EXCEPTION = 0xC0000000
-_INTERRUPTS = (-signal.SIGINT, 128 + signal.SIGINT, 0xC000013A)
 _SIGKILL = 9
-_TOLD_TO_STOP = (-1, -13, -15, 0xFFFFFFFF)  # SIGHUP, SIGPIPE, SIGTERM, and sys.exit(-1) on Windows
 # Source: the NTSTATUS values in Microsoft's [MS-ERREF].
 _ISSUE_OF_STATUS = {
     0xC0000135: "dll-missing",
@@ -23,32 +26,16 @@ _ISSUE_OF_STATUS = {
 }
 
 
-def was_interrupted(status: int) -> bool:
-    return status in _INTERRUPTS
-
-
-def died_of(report: str, status: int) -> bool:
-    """Whether faulthandler's report is of the program's end. On Windows it also reports what a library then handles."""
-    return report.startswith("Fatal Python error") or (
-        status >= _FIRST_WINDOWS_EXCEPTION and status not in _TOLD_TO_STOP
-    )
-
-
-def describe(status: int) -> str:
-    if status < 0:
-        return {known.value: known.name for known in signal.Signals}.get(-status, str(status))
-    return f"0x{status:08X}" if status >= _FIRST_WINDOWS_EXCEPTION else str(status)
-
-
-def for_the_shell(status: int) -> int:
-    """The same status, as a shell reports a signal and as `sys.exit` takes a Windows exception."""
-    return 128 - status if status < 0 else status - 2**32 if status >= 2**31 else status
+def explain(output: str, status: int, target: Target, script: Path | None, folder: Path | None) -> Explanation:
+    excerpt = LogExcerpt()
+    excerpt.add(output)
+    around = replace(Surroundings.of(target), program=Program(script, folder), ran_here=True)
+    return with_status(explainer.explain(excerpt.text(), around), status)
 
 
 def with_status(explanation: Explanation, status: int) -> Explanation:
     """Add what the status says to an explanation of the program's output, unless that already names the cause."""
-    crashed = (status < 0 or status >= _FIRST_WINDOWS_EXCEPTION) and status not in _TOLD_TO_STOP
-    if not crashed or explanation.found_a_problem:
+    if not statuses.is_a_crash(status) or explanation.found_a_problem:
         return explanation
     killed = _("It was killed from outside, most often for this reason.") if status == -_SIGKILL else ""
     crash = match_of(_ISSUE_OF_STATUS.get(status, "native-crash"), killed)

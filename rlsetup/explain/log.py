@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rlsetup.explain import tidying
-from rlsetup.known_issues.phrases import squeeze
+from rlsetup.known_issues.phrases import condense, squeeze
 from rlsetup.model.findings import SourceLine
 
 Span = tuple[int, int]
@@ -16,8 +16,11 @@ Span = tuple[int, int]
 _TRACEBACK = b"traceback(mostrecentcalllast)"
 _FRAME_MARKS = (b"file'", b"-->")
 _CLEANUP = b"exceptionignored"
+_LINKS = (b"aboveexception", _CLEANUP, b"multiprocessing", b"subprocess", b"packages/ray/")
 _WARNING = re.compile(r"Warning:|\bWARN(?:ING)?\b|\bwarning:|GLFWError: \(|DEPRECATION:")
-_AFTER_A_WARNING = re.compile(r"\s*(?:warnings\.warn|logger\.|File \"|Traceback|OMP:|Windows fatal|Fatal |Segm)|\s*$")
+_AFTER_A_WARNING = re.compile(
+    r"\s*(?:warnings\.warn|logger\.|File \"|Traceback|Running |OMP:|Windows fatal|Fatal |Segm)|\s*$"
+)
 _TRACEBACK_REACH = 12_000
 _FRAME_REACH = 800
 _MESSAGE_REACH = 300
@@ -44,8 +47,9 @@ _LINES_AHEAD = 80
 class Log:
     def __init__(self, text: str) -> None:
         self.lines = tidying.lines_of(text)
-        squeezed = [squeeze(line) for line in self.lines]
-        self.squeezed = b"".join(squeezed)
+        squeezed = [condense(line) for line in self.lines]
+        self.dense = b"".join(squeezed).decode("latin-1")
+        self.squeezed = b"".join(squeezed).lower()
         self._starts = [0, *itertools.accumulate(map(len, squeezed))][:-1]
         self._prompts = [
             start for start, line in zip(self._starts, self.lines, strict=True) if tidying.PROMPT.match(line)
@@ -82,6 +86,8 @@ class Log:
     def is_warning(self, position: int) -> bool:
         """Whether the message here is labelled as a warning, on its own line or on one that it continues."""
         number = self.line_at(position)
+        if self.lines[number].lstrip().startswith(("logger.warn", "warnings.warn")):
+            return True
         for line in reversed(self.lines[max(0, number - _WARNING_LINES + 1) : number + 1]):
             if tidying.ERROR.match(line) or _AFTER_A_WARNING.match(line):
                 return False
@@ -103,13 +109,31 @@ class Log:
         offset = sum(size <= span[0] - self._starts[first] for size in sizes)
         return shortened(text if offset < _QUOTE_LENGTH // 2 else "..." + text[offset:])
 
-    def last_error(self) -> str:
+    def last_error(self) -> Span | None:
         errors = (
-            line
+            (start, start + len(squeeze(line)))
             for start, line in zip(reversed(self._starts), reversed(self.lines), strict=True)
             if tidying.ERROR.match(line) and not self.is_cleanup_after_an_error(start)
         )
-        return shortened(next(errors, "").strip())
+        return next(errors, None)
+
+    def error_at(self, position: int) -> str:
+        """The first line of the error whose message this is part of, if it is one."""
+        number = self.line_at(position)
+        for line in reversed(self.lines[max(0, number - _WARNING_LINES) : number + 1]):
+            if tidying.ERROR.match(line) or line.startswith("  "):
+                return line if tidying.ERROR.match(line) else ""
+        return ""
+
+    def was_survived(self, position: int) -> bool:
+        """Whether the program went on from the error here, to an error of its own. A worker's ends the program."""
+        start, end = self.traceback_at(position)
+        later = self.squeezed[end : end + _TRACEBACK_REACH]
+        between = self.squeezed[position:end]
+        is_linked = (
+            any(word in between or word in later for word in _LINKS) or b"multiprocessing" in self.squeezed[start:end]
+        )
+        return later.startswith(_TRACEBACK) and not is_linked and self.command_at(end) == self.command_at(position)
 
 
 def shortened(text: str) -> str:
@@ -121,13 +145,16 @@ def users_line(log: Log, position: int) -> SourceLine | None:
     number = log.line_at(position)
     if log.is_warning(position):
         return next(_own_frames(log.lines[number : number + 2]), None)
-    start = log.line_at(log.traceback_at(position)[0])
     following = log.lines[number + 1 : number + _LINES_AHEAD]
     if any(_CRASH_REPORT in line for line in following):
         return next(_own_frames(following), None)
-    if own := list(_own_frames(log.lines[start : number + 1])):
+    if own := users_trail(log, position):
         return own[-1]
     return next(_own_frames(following), None) if any(_CHAINED in line for line in following) else None
+
+
+def users_trail(log: Log, position: int) -> tuple[SourceLine, ...]:
+    return tuple(_own_frames(log.lines[log.line_at(log.traceback_at(position)[0]) : log.line_at(position) + 1]))
 
 
 def _own_frames(lines: Sequence[str]) -> Iterator[SourceLine]:

@@ -4,19 +4,32 @@ from __future__ import annotations
 
 import functools
 import itertools
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rlsetup.explain import excerpt
+from rlsetup.explain.clues import Clues
 from rlsetup.explain.log import Log, Span
+from rlsetup.explain.mechanisms import drift, modules, tasks
+from rlsetup.explain.surroundings import Surroundings
 from rlsetup.known_issues import catalogue
 from rlsetup.known_issues.model import KnownIssue, Signature
 from rlsetup.known_issues.phrases import phrase
+from rlsetup.model.findings import Finding
 
 # A message that repeats thousands of times is judged by its first and last few appearances.
 _APPEARANCES = 8
+_MECHANISMS = (
+    modules.MISSING,
+    modules.ASKED_FOR,
+    drift.NO_NAME,
+    drift.NO_KEYWORD,
+    tasks.RENUMBERED,
+    tasks.UNREGISTERED,
+)
 _MORE_THAN_A_FRAGMENT = "Traceback (most recent|{site|dist}-packages|while importing"
 
 
@@ -28,13 +41,53 @@ class Hit:
     command: int
     """The number of the typed command whose output this is."""
     warning: bool
+    finding: Finding | None = None
+    """A mechanism's answer."""
 
     @property
     def weak(self) -> bool:
         return self.signature.strength == "weak"
 
 
-def hits_in(log: Log) -> Iterator[Hit]:
+def hits_in(log: Log, around: Surroundings) -> list[Hit]:
+    """A signature is the exception to a mechanism, and what fails later in the same command may only follow from it."""
+    hits = [hit for hit in _of_signatures(log) if not _is_contradicted(hit.signature, around)]
+    for hit in sorted(_of_mechanisms(log, around), key=lambda hit: hit.span):
+        firm = (other for other in hits if other.signature.strength == "sure" and not other.warning)
+        end = log.failing_line_at(hit.span)[1] if hit.weak else hit.span[1]
+        if not any(
+            other.command == hit.command and other.span[0] < end and not _may_stand_beside(other, hit) for other in firm
+        ):
+            hits.append(hit)
+    return hits
+
+
+def _may_stand_beside(other: Hit, hit: Hit) -> bool:
+    """A cause that leads to it takes over its rank."""
+    return hit.issue.id in other.issue.leads_to
+
+
+def _is_contradicted(signature: Signature, around: Surroundings) -> bool:
+    is_cured = signature.requires and around.meets(signature.requires)
+    return around.target is not None and bool(is_cured or (signature.beside and not around.meets(signature.beside)))
+
+
+def _of_mechanisms(log: Log, around: Surroundings) -> Iterator[Hit]:
+    for mechanism in _MECHANISMS:
+        for pattern in mechanism.patterns:
+            for found in deque(re.finditer(pattern, log.dense), _APPEARANCES):
+                start, clues = found.start(), Clues(log, found.span(), around)
+                if log.is_warning(start) or log.is_cleanup_after_an_error(start) or log.was_survived(start):
+                    continue
+                if answer := mechanism.answer(found, clues):
+                    # Programs also print such words of an import that they can do without.
+                    is_weak = answer.weak or not (clues.error or log.last_error() is None)
+                    signature = Signature((), strength="weak" if is_weak else "sure")
+                    issue = catalogue.get(answer.finding.id)
+                    yield Hit(issue, signature, found.span(), log.command_at(start), False, answer.finding)
+
+
+def _of_signatures(log: Log) -> Iterator[Hit]:
     """In the catalogue's order, which within an issue is from the most specific signature to the least."""
     present = excerpt.for_the_catalogue().take(log.squeezed)
     anywhere = functools.cache(lambda condition: phrase(condition).is_in(log.squeezed))
@@ -79,6 +132,7 @@ class Rank(NamedTuple):
     warning: bool
     commands_ago: int
     weak: bool
+    is_outline: bool
     position: int
 
 
@@ -104,7 +158,7 @@ def ranked(hits: Iterable[Hit]) -> list[Suspect]:
 
 
 def _rank(hit: Hit) -> Rank:
-    return Rank(hit.warning, -hit.command, hit.weak, hit.span[0])
+    return Rank(hit.warning, -hit.command, hit.weak, hit.weak and hit.finding is not None, hit.span[0])
 
 
 def _vagueness(hit: Hit) -> tuple[bool, bool, int]:

@@ -24,8 +24,6 @@ _BINARY_SHARE = 0.02
 
 
 def read_file(path: Path) -> str:
-    if path.is_dir():
-        raise BadInput(_("{path} is a folder, not a file.").format(path=path))
     if path.suffix.lower() == ".ipynb":
         return _notebook_outputs(path)
     try:

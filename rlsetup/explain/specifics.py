@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
-from rlsetup.components import registry
-from rlsetup.explain import builds
+from packaging.requirements import Requirement
+
+from rlsetup.environment import needs, packages
+from rlsetup.explain import builds, installs
 from rlsetup.explain.clues import Clues
-from rlsetup.explain.model import adding
-from rlsetup.known_issues import renames
+from rlsetup.explain.mechanisms import drift
+from rlsetup.explain.model import adding, match_of, settled
+from rlsetup.known_issues import catalogue
+from rlsetup.known_issues.model import Signature
 from rlsetup.model.findings import Finding
+from rlsetup.model.remedies import Reinstall
 from rlsetup.system.language import N_, _
 
 _DLL = (
-    (r"Errorloading\"[^\"]{0,400}?(?P<name>[\w.+-]{1,80}\.dll)\"", N_("Windows was loading {name}.")),
+    (r"Errorloading'[^']{0,400}?(?P<name>[\w.+-]{1,80}\.dll)'", N_("Windows was loading {name}.")),
     (r"Couldnotfindmodule'[^']{0,400}?(?P<name>[\w.+-]{1,80}\.dll)'", N_("Windows was loading {name}.")),
     (r"whileimporting(?P<name>\w{1,80}):", N_("Windows was loading the extension module {name}.")),
 )
@@ -28,12 +35,6 @@ _FACTS: dict[str, tuple[tuple[str, str], ...]] = {
         (
             r"(?:module|;|from)'(?P<name>\w{1,80})'(?:from|has|is|\()",
             N_("Look for your own {name}.py, or a folder named {name}."),
-        ),
-    ),
-    "no-matching-distribution": (
-        (
-            r"\+(?P<name>cu\d{3})\(fromversions",
-            N_("The pinned {name} build exists only in that folder of PyTorch's index."),
         ),
     ),
     "numpy-abi": ((r"runinNumPy(?P<name>2\.\d\d?\.\d)", N_("The installed NumPy is {name}.")),),
@@ -52,69 +53,71 @@ _FACTS: dict[str, tuple[tuple[str, str], ...]] = {
             N_("The input has {given} features, and the layer was built for {wanted}."),
         ),
     ),
-    "env-not-found": (
-        (r"(?:Pleaseuse|Didyoumean:)`(?P<name>[\w/.-]{1,80})`", N_("Gymnasium suggests {name}.")),
-        (r"Namespace(?P<name>\w{1,80}?)notfound", N_("Nothing has registered the namespace {name}.")),
-    ),
     "mujoco-api-changed": ((r"hasnoattribute'(?P<name>\w{1,80})'", N_("The installed mujoco has no `{name}`.")),),
     "vc-runtime-old": ((r"(?i)(?P<name>(?:vcruntime|msvcp)140\w{0,12}\.dll)", N_("The message names {name}.")),),
     "weights-only-load": ((r"GLOBAL(?P<name>[\w.]{1,120}?)wasnot", N_("This file holds {name}.")),),
 }
 
 
-def add(match: Finding, clues: Clues) -> Finding:
-    for pattern, sentence in _FACTS.get(match.id, ()):
+def of(id: str, signature: Signature, clues: Clues) -> Finding:
+    match = match_of(
+        id, _(signature.note), fix=_(signature.cure), exact=bool(signature.cure), rewrite=signature.rewrite
+    )
+    if signature.requires:
+        match = _with_requirement(match, signature.requires, clues)
+    for pattern, sentence in () if match.exact else _FACTS.get(id, ()):
         if found := clues.in_message(pattern) or clues.in_log(pattern):
             match = adding(match, _(sentence).format(**found.groupdict()))
             break
-    tailor = _TAILORS.get(match.id)
-    return tailor(match, clues) if tailor else match
+    tailor = None if match.exact else _TAILORS.get(id)
+    return installs.with_project(tailor(match, clues) if tailor else match, clues)
 
 
-def renamed(old: str, new: renames.NewName) -> str:
-    if new.old_gone_in:
-        sentence = _("`{old}` was renamed to `{new}`, and is gone from release {release} on.")
-    else:
-        sentence = _("`{old}` was replaced by `{new}`.")
-    return sentence.format(old=old, new=new.name, release=new.old_gone_in)
-
-
-def _missing_module(match: Finding, clues: Clues) -> Finding:
-    found = clues.in_message(r"Nomodulenamed'(\w{1,80})'")
-    if found is None:
+def _with_requirement(match: Finding, requirement: str, clues: Clues) -> Finding:
+    """gym may be installed and unused, beside Gymnasium."""
+    around, name = clues.around, needs.project(Requirement(requirement))
+    is_in_use = name != "gym" or match.exact or "gym" in (*clues.frames.libraries, *around.program.modules)
+    if around.lacks(name) or not is_in_use:
         return match
-    match = adding(match, _("This Python has no {module}.").format(module=found[1]))
-    package = registry.providers().get("torch" if found[1] == "pytorch" else found[1])
-    if package is None:
+    if around.version(name):
+        match = replace(
+            match, summary=f"{match.summary} " + _("Installed is {package}.").format(package=around.label(name))
+        )
+    return replace(match, remedy=drift.either(requirement, around.package_of(clues.frames.caller_of(name)), around))
+
+
+def _absent_library(match: Finding, clues: Clues) -> Finding:
+    """Windows blames "one of its dependencies" for a DLL that is itself absent."""
+    named = re.search(r"""(?:Error loading "|Could not find module ')([^"']+\.dll)""", clues.message)
+    path, target = Path(named[1] if named else ""), clues.around.target
+    if not (target and path.is_relative_to(target.prefix)) or path.exists():
         return match
-    command: tuple[str, ...] = ("python", "-m", "pip", "install", package)
-    if (owner := registry.OWNERS.get(package)) and owner in registry.ADD_ONS:
-        command = ("rlsetup", "install", "--with", owner.name)
-    elif package.startswith("torch"):  # A plain `pip install torch` is what gives Windows users the CPU build.
-        command = ("rlsetup", "install")
-    return replace(match, commands=(command,))
+    owners = (name for name, package in clues.around.installed.items() if path in (one.path for one in package.files()))
+    summary = _("{path} itself isn't there.").format(path=path)
+    if owner := next(owners, None):
+        cause = _(catalogue.get("package-damaged").cause)
+        return settled("package-damaged", f"{summary} {cause}", _("Reinstall it."), remedy=Reinstall((owner,)))
+    return match_of("dll-absent", summary)
 
 
-def _renamed_name(match: Finding, clues: Clues) -> Finding:
-    found = clues.in_message(r"(?:importname|attribute|argument)'(\w{1,80})'", r"'(\w{1,80})'hasbeenremoved")
-    name = found[1] if found else ""
-    known = {**renames.TORCHRL, **renames.TORCHRL_KEYWORDS, **renames.GYMNASIUM_WRAPPERS}
-    if name in known:
-        return adding(match, renamed(name, known[name]))
-    if old := next((old for old, new in known.items() if new.name == name), None):
-        detail = _("The installed release is older than the code: it still calls `{new}` `{old}`.")
-        return adding(match, detail.format(new=name, old=old))
-    return match
+def _wrapper_attribute(match: Finding, clues: Clues) -> Finding:
+    found = clues.in_message(r"objecthasnoattribute'(\w{1,80})'")
+    return replace(match, rewrite=(rf"(?<!unwrapped)\.{found[1]}\b", f".unwrapped.{found[1]}")) if found else match
+
+
+def _cpu_build(match: Finding, clues: Clues) -> Finding:
+    torch = clues.around.installed.get("torch")
+    if torch and packages.torch_variant(torch) != "cpu":
+        return match_of("gpu-not-visible", _("The installed torch is {version}.").format(version=torch.version))
+    return builds.for_the_gpu(match, clues)
 
 
 _TAILORS: dict[str, Callable[[Finding, Clues], Finding]] = {
-    "torch-missing": _missing_module,
-    "extra-missing": _missing_module,
-    "dependency-missing": _missing_module,
-    "torchrl-renamed-api": _renamed_name,
-    "wrapper-attribute": _renamed_name,
+    "dll-missing": _absent_library,
+    "wrapper-attribute": _wrapper_attribute,
     "no-kernel-image": builds.for_the_gpu,
-    "torch-cpu-build": builds.for_the_gpu,
+    "torch-cpu-build": _cpu_build,
     "driver-too-old": builds.for_the_driver,
-    "no-matching-distribution": builds.for_the_python,
+    "no-matching-distribution": installs.no_release,
+    "requirements-unportable": installs.no_release,
 }

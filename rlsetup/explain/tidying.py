@@ -9,7 +9,10 @@ from rlsetup.system import redaction
 PROMPT = re.compile(
     r"(?:\([^()\n]{1,60}\) )*(?:PS\b[^>\n]{0,260}>|[A-Za-z]:\\[^>\n:]{0,260}>|\[?[\w.-]+@[^$#\n]*[$#] |\$ )"
 )
-ERROR = re.compile(r"\s*(?:(?:\w+\.)*\w*(?:Error|Exception|NotInstalled|NotFound)(?::|$)|(?:ERROR|error|fatal): )")
+ERROR = re.compile(
+    r"\s*(?:(?:\w+\.)*\w*(?:Error|Exception|NotInstalled|NotFound|(?:Deprecated|Unregistered)Env)(?::|$)"
+    r"|(?:ERROR|error|fatal): )"
+)
 
 _LONGEST_LINE = 2000
 _CONSOLE_WIDTHS = range(40, 301)

@@ -51,6 +51,8 @@ class ChangeRequest:
     remove: tuple[str, ...] = ()
     prefer: Mapping[str, str] = field(default_factory=dict)
     """Versions to take where they fit."""
+    from_source: bool = False
+    """A release with no wheel will do if it needs no compiler, as it always does for a project."""
 
 
 def prepare(
@@ -185,9 +187,8 @@ class _Solver:
                 self._resolver(plan, pins),
                 [*self._requirements(plan, pins), *self._keeping(objections, pins)],
             )
-            wheels = (
-                source_releases.of(self.sources).wheels(resolver, wanted) if self._project else resolver.wheels(wanted)
-            )
+            may_build = self._project or self.request.from_source
+            wheels = source_releases.of(self.sources).wheels(resolver, wanted) if may_build else resolver.wheels(wanted)
             planned = [wheel for wheel in wheels if wheel.name in pins]
             background.each(lambda wheel: download.check_exists(wheel, self.sources), planned, web.CONNECTIONS)
         usable, coming = self._usable(plan, pins), {wheel.name: wheel.version for wheel in wheels}
@@ -262,7 +263,11 @@ class _Solver:
             chosen
         )
         wanted = [*self.request.requirements, *((*plan.extras, *plan.requirements) if plan else ())]
-        return [*(f"{name}=={version}" for name, version in pins.items()), *wanted, *([] if installed else ["pip"])]
+        return [
+            *(f"{name}=={version}" for name, version in pins.items()),
+            *wanted,
+            *(["pip"] if plan and not installed else []),
+        ]
 
     def _keeping(self, objections: Collection[Objection], pins: Mapping[str, str]) -> list[str]:
         """The limits as requirements. A mere dependency of the stack, such as contourpy, may move to suit instead."""

@@ -95,6 +95,11 @@ class Change:
         self.finished, self._users_files_saved = time.time(), True
         self._save()
 
+    def reopen(self) -> int:
+        """Let more steps follow. Returns how many there are."""
+        self.finished, self._users_files_saved = None, False
+        return len(self.steps)
+
     def forget(self) -> None:
         """Give up taking it back, and free the space."""
         self._save_users_files(self._entries(), self._ledger())

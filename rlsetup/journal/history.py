@@ -25,17 +25,22 @@ class Busy(Problem):
 
 
 @contextlib.contextmanager
-def begin(prefix: Path, command: str) -> Iterator[Change]:
-    """Open a change. It is kept if the block ends normally, and taken back if it raises."""
+def begin(prefix: Path, command: str, continuing: Path | None = None) -> Iterator[Change]:
+    """Open a change. It is kept if the block ends normally, and taken back if it raises.
+
+    If `continuing` is the folder of the newest change, that is opened again, so that one undo takes back both.
+    """
     with _locked(prefix):
         _recover(prefix)
         folders = _folders(prefix)
-        change = Change(prefix, _root(prefix) / str(int(folders[-1].name) + 1 if folders else 1), command)
+        new = _root(prefix) / str(int(folders[-1].name) + 1 if folders else 1)
+        change = Change(prefix, folders[-1] if continuing in folders[-1:] else new, command)
+        earlier_steps = change.reopen()
         try:
             yield change
             change.finish()
         except BaseException:
-            _roll_back(change)
+            _roll_back(change, earlier_steps)
             raise
         for folder in _folders(prefix)[:-KEPT_CHANGES]:
             with contextlib.suppress(OSError):  # It stays until the user's files in it can be saved.
@@ -97,10 +102,12 @@ def _recover(prefix: Path) -> bool:
     return bool(unfinished)
 
 
-def _roll_back(change: Change) -> None:
+def _roll_back(change: Change, kept_steps: int = 0) -> None:
     try:
         with _deaf_to_ctrl_c():
-            change.roll_back()
+            change.roll_back_to(kept_steps)
+            if kept_steps:
+                change.finish()
     except OSError as error:
         raise Problem(
             _("The earlier state could not be put back yet: {error}").format(error=error),

@@ -9,15 +9,19 @@ from typing import Any
 
 import tomli
 
-from rlsetup.known_issues import renames
 from rlsetup.known_issues.model import Example, KnownIssue, Signature
 
 _HERE = Path(__file__).parent
 _RL = (
     "gymnasium|packages/gym/|/gym/{envs|core|wrappers|utils|spaces|vector}|gym.make|import gym"
-    "|mujoco|torchrl|stable_baselines|dm_control|rllib|tianshou|pettingzoo"
+    "|mujoco|torchrl|stable_baselines|dm_control|{/|.|[|-}rllib|tianshou|pettingzoo"
     "|env.step(|env.reset(|envs.step(|envs.reset(|GymEnv|VectorEnv|VecEnv|ParallelEnv"
+    "|mlagents|unityagents|pybullet|robosuite|metaworld|d4rl|dmc2gym|dm-control|stable-baselines|/baselines/|spinningup"
+    "|spinup|supersuit|minigrid|highway{_|-}env|atari|ale{_|-}py|nes{_|-}py|box2d|shimmy|isaacgym|envpool|vizdoom|cleanrl"
+    "|gym{==|>=|<|[|-0.|_notices}|install gym|from gym|reinforcement|dreamer|maddpg|mappo|pymarl|rlkit|finrl|d3rlpy"
+    "|isaaclab|isaac.lab|rsl_rl|pysc2|{packages/|import }carla|{_|-}gym|gym{_|-}"
 )
+_WORDS = "{rl|drl|ppo|dqn|ddpg|td3|sac|a2c|a3c|marl|agent|agents|policy|train|trainer|reward|robot}"
 _PACKAGE = (
     "{torch|pytorch|torchrl|tensordict|torchvision|torchaudio|mujoco|gymnasium|gym|glfw"
     "|stable_baselines3|stable-baselines3|dm_control|dm-control}"
@@ -27,10 +31,11 @@ _CONTEXTS = {
     "RL": _RL,
     "PACKAGE": _PACKAGE,
     "STACK": f"{_RL}|torch|tensordict|glfw",
+    # Enough where any answer is right, and the only doubt is whether it is rlsetup's to give.
+    "TRAINING": f"{_RL}|torch|tensordict|glfw|tensorflow|jaxlib|{{/|_|(|'|python}}{_WORDS}{{/|_|-|)|>|.py}}",
     "INSTALLER": "pip install|pip3 install|pip/_vendor|pip._vendor|pip/_internal|Could not install packages"
     "|Looking in indexes|Installing collected packages|uv pip|uv sync|uv add|uv run|conda install|conda create"
     f"|conda env|.whl|Collecting {_PACKAGE}|/simple/|Could not find a version",
-    "TORCHRL_NAME": "{" + "|".join(f"{old}|{new.name}" for old, new in renames.TORCHRL.items()) + "}",
     "BUILD_FAILED": "{Failed building wheel for|Could not build wheels for|Failed to build|Failed to build '}",
 }
 
@@ -50,6 +55,10 @@ def by_id() -> dict[str, KnownIssue]:
 
 def get(id: str) -> KnownIssue:
     return by_id()[id]
+
+
+def context(name: str) -> str:
+    return _CONTEXTS[name]
 
 
 def _issue(id: str, signatures: Any = (), example: Any = None, leads_to: Any = (), **texts: str) -> KnownIssue:

@@ -38,6 +38,16 @@ class Signature:
     """What this wording adds to the issue's cause."""
     rivals: tuple[str, ...] = ()
     """Ids of less likely issues that look the same in a log."""
+    cure: str = ""
+    """With one, it and the note take the place of the issue's cause, remedy and example."""
+    requires: str = ""
+    """A requirement that cures it. Where the environment meets that already, the signature doesn't count."""
+    beside: str = ""
+    """A requirement. Where the environment has another release of that package, the signature doesn't count."""
+    rewrite: tuple[str, str] | None = None
+    """A regular expression for the user's line, and its replacement."""
+    predicts: str = ""
+    """A `harmless` warning is none where a traceback has this."""
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,15 @@ _WILDCARDS = {b"*": rb".{0,160}?", b"#": rb"[0-9][0-9.]{0,15}"}
 
 
 def squeeze(text: str) -> bytes:
+    return condense(text).lower()
+
+
+def condense(text: str) -> bytes:
+    """The same with its capitals, so that names can be read from it."""
     if not text.isascii():
         for lookalike, plain in _LOOKALIKES.items():
             text = text.replace(lookalike, plain)
-    return text.encode(errors="replace").lower().translate(_SAME_MEANING, _WHITE_SPACE).replace(b"//", b"/")
+    return text.encode(errors="replace").translate(_SAME_MEANING, _WHITE_SPACE).replace(b"//", b"/")
 
 
 class Phrase:

@@ -32,6 +32,10 @@ class Finding:
     place: SourceLine | None = None
     alternative: bool = False
     """Nothing points to it, but the evidence can't rule it out."""
+    exact: bool = False
+    """For `explain`: the facts have settled it, so the known issue's general cause, cure and example aren't added."""
+    rewrite: tuple[str, str] | None = None
+    """A regular expression for the user's line, and what to write for it."""
 
     @property
     def is_problem(self) -> bool:

@@ -1,4 +1,4 @@
-"""The repairs that a finding can ask for, as data. The `repair` package carries them out."""
+"""The repairs that a finding can ask for, as data. The workflows carry them out."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ class Require:
 
     requirements: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
+    otherwise: Require | None = None
+    """The next best, for `run` to take if the package sources or the other packages don't allow this."""
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _UNPACKED = {("step", 4): FOUR_VALUES, ("step", 5): FIVE_VALUES, ("reset", 2): "
 # A vector environment, or one of another suite, keeps its own API whatever gym's release is.
 _ONE_ENV = re.compile(r"(?!.*(vec|envs|venv|multi|parallel)).*env.*", re.IGNORECASE)
 _TELLING_TEXT = re.compile(r"^final_(?:info|observation)$|NoFrameskip|Deterministic-v4|^ALE/")
-_MAGIC = re.compile(r"^(\s*)[%!].*", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*)(?:%%?[A-Za-z]|![^=]).*", re.MULTILINE)
 _LONGEST_NAME = 100
 _GENERICS = ("list", "dict", "tuple", "set", "type")
 
@@ -61,10 +61,9 @@ class Code:
 def read(path: Path) -> Code:
     """Raises BadInput for a file that is too large, or isn't Python 3."""
     is_notebook = path.suffix.lower() == ".ipynb"
-    text = textfiles.read(path, LARGEST_NOTEBOOK if is_notebook else textfiles.MEGABYTE)
+    cells = cells_of(path) if is_notebook else [textfiles.read(path)]
     try:
-        cells = list(_cells(text)) if is_notebook else [text]
-        trees = list(_valid(_MAGIC.sub(r"\1pass", cell) for cell in cells)) if is_notebook else [parse(text)]
+        trees = list(_valid(map(without_magics, cells))) if is_notebook else [parse(cells[0])]
         reader = _Reader(Code(has_main=is_notebook, text="\n".join(cells)))
         return reader.read(trees)
     except (SyntaxError, ValueError, TypeError, LookupError, RecursionError, MemoryError):
@@ -89,8 +88,16 @@ def is_main_guard(node: ast.AST) -> bool:
     return isinstance(node, ast.If) and any(dotted(part) == "__name__" for part in ast.walk(node.test))
 
 
-def _cells(notebook: str) -> Iterator[str]:
-    return ("".join(cell["source"]) for cell in json.loads(notebook)["cells"] if cell["cell_type"] == "code")
+def cells_of(notebook: Path) -> list[str]:
+    try:
+        cells = json.loads(textfiles.read(notebook, LARGEST_NOTEBOOK))["cells"]
+        return ["".join(cell["source"]).replace("\r\n", "\n") for cell in cells if cell["cell_type"] == "code"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise BadInput(_("{path} isn't a Jupyter notebook.").format(path=notebook)) from None
+
+
+def without_magics(cell: str) -> str:
+    return _MAGIC.sub(r"\1pass", cell)
 
 
 def _valid(cells: Iterator[str]) -> Iterator[ast.Module]:

@@ -112,7 +112,7 @@ class Draft:
 
     def applying(self, versions: Mapping[str, Version]) -> Iterator[tuple[Rule, list[Trigger]]]:
         for rule in rules.rules():
-            if rule.os in ("", self.machine.os) and _is_beside(rule, versions):
+            if rule.suits_the_place(self.machine.os, versions):
                 triggers = self.triggers(rule)
                 if triggers or not (rule.code or rule.tasks):
                     yield rule, triggers
@@ -245,7 +245,7 @@ class Draft:
 
     def _apply(self, rule: Rule, triggers: Sequence[Trigger], versions: Mapping[str, Version]) -> None:
         for name in rule.brings:
-            needed_by = self.project.name(triggers[0].use.file) if triggers else ", ".join(_met(rule, versions))
+            needed_by = self.project.name(triggers[0].use.file) if triggers else ", ".join(rule.neighbours(versions))
             self.want(name, Rank.USED, needed_by).is_firm |= not triggers or triggers[0].use.is_core
         for line in (*rule.limits, *rule.suits):
             limit = Requirement(line)
@@ -295,20 +295,8 @@ def _imports_of(uses: Sequence[Use]) -> dict[str, tuple[Rank, Use]]:
     return found
 
 
-def _is_beside(rule: Rule, versions: Mapping[str, Version]) -> bool:
-    return not rule.beside or bool(_met(rule, versions))
-
-
-def _met(rule: Rule, versions: Mapping[str, Version]) -> list[str]:
-    """The packages of the first alternative that these releases meet."""
-    for group in rules.alternatives(rule.beside):
-        if all(name in versions and specifier.contains(versions[name], True) for name, specifier in group):
-            return [name for name, _specifier in group]
-    return []
-
-
 def _cause(rule: Rule, versions: Mapping[str, Version], limit: str) -> str:
-    packages = ", ".join(_met(rule, versions))
+    packages = ", ".join(rule.neighbours(versions))
     return (
         _(rule.cause) if rule.cause else _("{package} needs {requirement}").format(package=packages, requirement=limit)
     )

@@ -15,10 +15,11 @@ from rlsetup.model.plan import Plan
 from rlsetup.system.errors import Problem
 from rlsetup.training.model import TrainOptions
 from rlsetup.workflows.actions import Action
+from rlsetup.workflows.run import Run
 from rlsetup.workflows.training import Observer
 from rlsetup.workflows.undo_preview import UndoPreview
 
-Shown = Plan | Transaction | Action | UndoPreview | Problem
+Shown = Plan | Transaction | Action | UndoPreview | Run | Problem
 
 
 class UI(Protocol):

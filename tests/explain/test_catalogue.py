@@ -33,6 +33,7 @@ def test_phrases_are_well_formed_and_not_trivially_short():
 def test_examples_are_python_and_training_errors_have_one():
     about_code = [*catalogue.groups()["Gym and Gymnasium"], *catalogue.groups()["Training code"]]
     of_files = {"checkpoint-mismatch", "checkpoint-damaged", "gym-numpy2", "gym-legacy-install", "gym-unmaintained"}
+    of_files |= {"env-not-found"}  # Its example is the user's own line.
     assert {issue.id for issue in about_code if not issue.example} <= of_files
     for example in filter(None, (issue.example for issue in catalogue.by_id().values())):
         assert ast.dump(ast.parse(example.before)) != ast.dump(ast.parse(example.after))

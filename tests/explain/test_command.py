@@ -49,7 +49,8 @@ def test_a_script_lists_each_line_and_explains_each_kind_once(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("absent.txt", "no file"), (".", "folder"), ("model.pt", "binary"), ("huge.txt", "200 MB")]
+    ("name", "message"),
+    [("absent.txt", "no file"), (".", "has 0 scripts"), ("model.pt", "binary"), ("huge.txt", "200 MB")],
 )
 def test_refusals(cli, tmp_path, name, message):
     (tmp_path / "model.pt").write_bytes(bytes(range(256)))

@@ -73,3 +73,63 @@ def test_a_missing_script_is_wrong_usage(cli):
 )
 def test_what_a_silent_status_means(status, id):
     assert next((match.id for match in endings.with_status(Explanation(), status).matches), None) == id
+
+
+def test_a_module_and_a_command_of_the_environment(host):
+    env = host.venv()
+    (host.folder / "tool.py").write_text("import sys; print(sys.argv[1:])")
+    (host.folder / "python").mkdir()
+    assert "['--yes']" in host.rlsetup("run", "--python", env.root, "-m", "tool", "--yes").succeeded().out
+    assert "42" in host.rlsetup("run", "--python", env.root, "python", "-c", "print(42)").succeeded().out
+    elsewhere = host.rlsetup("run", "--python", env.root, "pip", "--version")
+    assert elsewhere.status == 2 and "no such command" in elsewhere.err
+    host.run(env.python, "-m", "ensurepip", "--default-pip").succeeded()
+    assert env.root.name in host.rlsetup("run", "--python", env.root, "pip", "--version").succeeded().out
+
+
+def test_a_notebook_runs_cell_by_cell_in_its_folder_and_stays_as_it_is(host):
+    sources = ["%matplotlib inline\n!pip install gym\nx = (7\n% 4)", "print(x, open('data').read())", "import tqdm"]
+    cells = [{"cell_type": "markdown", "source": "Hi"}, *({"cell_type": "code", "source": one} for one in sources)]
+    notebook = host.folder / CHINESE / "lesson.ipynb"
+    notebook.parent.mkdir()
+    notebook.with_name("data").write_text("beside")
+    notebook.write_text(json.dumps({"cells": cells}), "utf-16")
+    result = host.rlsetup("run", "--python", host.venv().root, notebook)
+    assert (result.status, result.out.strip()) == (1, "3 beside"), result
+    assert "left out: !pip install gym" in result.err
+    assert "(extra-missing)" in result.err and "lesson.ipynb, cell 3, line 1" in result.err
+    assert json.loads(notebook.read_text("utf-16")) == {"cells": cells}
+
+
+CATCHES = "import traceback\ntry:\n    import tqdm\nexcept ImportError:\n    print(traceback.format_exc())\n    exit(3)"
+
+
+def test_a_traceback_in_a_pipe_on_stdout_is_seen(host):
+    result = run(host, CATCHES)
+    assert result.status == 3 and result.out.startswith("Traceback") and "(extra-missing)" in result.err
+
+
+def test_a_traceback_in_a_file_on_stdout_is_seen(host):
+    (host.folder / "train.py").write_text(CATCHES)
+    redirect = "import os; os.dup2(os.open('log', os.O_WRONLY | os.O_CREAT), 1)"
+    result = host.run(*host.rlsetup_argv(redirect), "run", "--python", host.venv().root, "train.py")
+    assert "(extra-missing)" in result.err and "tqdm" in (host.folder / "log").read_text()
+
+
+def test_condas_activation_scripts_and_variables(host):
+    root = host.folder / f"{CHINESE} & 100%"
+    settings = root / "etc" / "conda"
+    (settings / "activate.d").mkdir(parents=True)
+    (settings / "activate.d" / "a.sh").write_text('echo hello\nexport ROMS="$SPEED-roms"\nunset GONE\n')
+    (settings / "activate.d" / "a.bat").write_text('echo hello\nset "ROMS=%SPEED%-roms"\nset GONE=\n')
+    (root / "conda-meta").mkdir()
+    (root / "conda-meta" / "state").write_text('{"env_vars": {"SPEED": "9"}}')
+    code = f"""
+from pathlib import Path
+from rlsetup.environment import conda_activation, interpreter
+root = Path({host.path(root)!r})
+found = conda_activation.variables(interpreter.Target(root, "named", "3.11.0", "conda", root, root, root, root))
+print([found[name] for name in ("SPEED", "ROMS", "GONE")], sorted(found))
+exit()"""
+    result = host.run(*host.rlsetup_argv(code), env={"GONE": "1"}).succeeded()
+    assert result.out.strip() == "['9', '9-roms', None] ['CONDA_PREFIX', 'GONE', 'PATH', 'ROMS', 'SPEED']"

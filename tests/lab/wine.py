@@ -112,6 +112,8 @@ def _start():
     # Started apart from any test, since Wine's services hold their first caller's pipes open for ever.
     if _call("wineserver", "-p") == 0:
         _call("wine", "wineboot")
+        # So does its desktop, which the first program with a window starts.
+        subprocess.Popen(["wine", "notepad"], env={**os.environ, **variables()}, start_new_session=True, **_DETACHED)
     if fresh:
         assert _call("wine", "winecfg", "-v", "win10") == 0
         library = PREFIX / "drive_c/windows/system32/bcryptprimitives.dll"

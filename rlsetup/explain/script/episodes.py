@@ -23,14 +23,14 @@ def inverted_masks(script: Script) -> Iterator[Trouble]:
         return
     for product in script.all(ast.BinOp):
         if _is_product(product) and not _is_product(script.parent(product)) and _discounts_by_done(script, product):
-            yield Trouble("done-mask-inverted", product.lineno)
+            yield Trouble.at("done-mask-inverted", product.lineno)
 
 
 def dropped_resets(script: Script) -> Iterator[Trouble]:
     for env, call in script.method_calls("reset"):
         loop = next((outer for outer in script.ancestors(call) if isinstance(outer, ast.For | ast.While)), None)
         if loop and _is_discarded(script.parent(call)) and dotted(env) in _stale_envs(loop):
-            yield Trouble("reset-dropped", call.lineno)
+            yield Trouble.at("reset-dropped", call.lineno)
 
 
 def _discounts_by_done(script: Script, product: ast.expr) -> bool:

@@ -1,4 +1,4 @@
-"""Uses of the old Gym API, and rendering without a render mode."""
+"""Uses of another Gym API than the installed one, and rendering without a render mode."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ import functools
 import re
 from collections.abc import Iterator
 
-from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, constant, keyword, last_name, loads
+from rlsetup.explain.model import settled
+from rlsetup.explain.script.source import FUNCTIONS, Script, Trouble, keyword, last_name, loads
+from rlsetup.model.remedies import Require
 from rlsetup.projects.code import dotted
 from rlsetup.system.language import _
 
@@ -18,66 +20,110 @@ _OTHER_APIS = (
     *("envpool", "tianshou", "ray", "vmas", "brax", "isaacgym", "robosuite", "procgen"),
 )
 _MAKES_AN_ENV = re.compile(r"gym(?:nasium)?\.(?:make(?:_vec)?|(?:wrappers|vector)\..+|envs\..+Env)")
-_OLD_MUJOCO_TASK = re.compile(
-    r"(?:Ant|HalfCheetah|Hopper|Humanoid(?:Standup)?|Inverted(?:Double)?Pendulum|Pusher|Reacher|Swimmer|Walker2d)-v[23]"
-)
 
 
-def old_calls(script: Script) -> Iterator[Trouble]:
+def new_steps(script: Script) -> Iterator[Trouble]:
+    for env, call in script.method_calls("step") if _has_the_old_api(script) else ():
+        match script.parent(call):
+            case ast.Assign(targets=[ast.Tuple(elts=[_, _, _, _, _])]) if _is_gym_env(script, env):
+                cause = _("This takes five values from `step()`, and {package} gives four.")
+                cause, fix = cause.format(package=script.around.label("gym")), _("Install {requirement}.")
+                remedy = Require(("gym>=0.26",))
+                yield Trouble(
+                    settled("gym-step-api", cause, fix.format(requirement="gym>=0.26"), remedy=remedy), call.lineno
+                )
+
+
+def old_steps(script: Script) -> Iterator[Trouble]:
+    if _has_the_old_api(script):
+        return
     for env, call in script.method_calls("step"):
         match script.parent(call):
             case ast.Assign(targets=[ast.Tuple(elts=names) | ast.List(elts=names)]) if _are_four(names):
                 if _is_gym_env(script, env):
-                    yield Trouble("gym-step-api", call.lineno)
+                    yield Trouble.at("gym-step-api", call.lineno)
+
+
+def old_resets(script: Script) -> Iterator[Trouble]:
+    if _has_the_old_api(script):
+        return
     for env, call in script.method_calls("reset"):
-        match script.parent(call):
+        match script.receiver(call):
             case ast.Assign(targets=[ast.Name() | ast.Attribute() as target]) if _is_gym_env(script, env):
                 if not _is_used_as_a_pair(script, target):
                     detail = _("`{name}` gets the whole pair.").format(name=dotted(target))
-                    yield Trouble("gym-reset-api", call.lineno, detail)
+                    yield Trouble.at("gym-reset-api", call.lineno, detail)
             case ast.Call(func=ast.Name(id="len")) | ast.Attribute(attr="shape") if _is_gym_env(script, env):
-                yield Trouble("gym-reset-api", call.lineno, _("This measures the pair, not the observation."))
+                yield Trouble.at("gym-reset-api", call.lineno, _("This measures the pair, not the observation."))
     for env, call in script.method_calls("seed"):
         if _is_gym_env(script, env) and not script.is_conditional(call):
-            yield Trouble("gym-reset-api", call.lineno, _("`seed()` no longer exists."))
+            yield Trouble.at("gym-reset-api", call.lineno, _("`seed()` no longer exists."))
 
 
 def old_custom_environments(script: Script) -> Iterator[Trouble]:
-    for definition in script.all(ast.ClassDef):
+    for definition in () if _has_the_old_api(script) else script.all(ast.ClassDef):
         if not any(_is_from_gym(script, base) and last_name(base) in ("Env", "MujocoEnv") for base in definition.bases):
             continue
         methods = {method.name: method for method in definition.body if isinstance(method, ast.FunctionDef)}
         if "reset" in methods and not _takes_a_seed(methods["reset"].args):
-            yield Trouble("gym-reset-api", methods["reset"].lineno, _("This `reset` takes no seed."))
+            yield Trouble.at("gym-reset-api", methods["reset"].lineno, _("This `reset` takes no seed."))
         for node in ast.walk(methods["step"]) if "step" in methods else ():
             returned = node.value if isinstance(node, ast.Return) and script.scope(node) is methods["step"] else None
             if isinstance(returned, ast.Tuple) and _are_four(returned.elts):
-                yield Trouble("gym-step-api", returned.lineno, _("This `step` returns four values."))
+                yield Trouble.at("gym-step-api", returned.lineno, _("This `step` returns four values."))
 
 
 def missing_render_mode(script: Script) -> Iterator[Trouble]:
+    if _has_the_old_api(script):
+        return
     makes = _makes(script)
     modeless = bool(makes) and not any(given.arg in ("render_mode", None) for call in makes for given in call.keywords)
     for env, call in script.method_calls("render"):
         if _is_gym_env(script, env):
             if call.args or keyword(call, "mode"):
-                yield Trouble("render-mode-missing", call.lineno, _("`render()` no longer takes a mode."))
+                yield Trouble.at("render-mode-missing", call.lineno, _("`render()` no longer takes a mode."))
             elif modeless:
-                yield Trouble("render-mode-missing", call.lineno)
+                yield Trouble.at("render-mode-missing", call.lineno)
     for call in script.all(ast.Call):
         if modeless and last_name(call) == "RecordVideo" and _is_from_gym(script, call):
-            yield Trouble("render-mode-missing", call.lineno)
+            yield Trouble.at("render-mode-missing", call.lineno)
 
 
-def retired_tasks(script: Script) -> Iterator[Trouble]:
-    for call in _makes(script):
-        task = constant(call.args[0] if call.args else keyword(call, "id"))
-        if isinstance(task, str) and _OLD_MUJOCO_TASK.fullmatch(task) and not script.imports("gymnasium_robotics"):
-            yield Trouble("mujoco-py-legacy", call.lineno)
-    if any(script.full_name(call).startswith("gymnasium.vector.") for call in script.all(ast.Call)):
-        for lookup in script.all(ast.Subscript):
-            if constant(lookup.slice) == "final_observation" and isinstance(lookup.ctx, ast.Load):
-                yield Trouble("vector-autoreset", lookup.lineno)
+def old_vector_infos(script: Script) -> Iterator[Trouble]:
+    is_vectorised = any(
+        re.match(r"gymnasium\.(vector\.|make_vec)", script.full_name(one)) for one in script.all(ast.Call)
+    )
+    if not _has_gymnasium_1(script) or any(one.attr == "SAME_STEP" for one in script.all(ast.Attribute)):
+        return
+    for node in script.all(ast.Constant):
+        user = script.parent(node)
+        is_read = isinstance(user, ast.Subscript) and isinstance(user.ctx, ast.Load)
+        is_asked_for = isinstance(user, ast.Compare) or (isinstance(user, ast.Call) and last_name(user) == "get")
+        if node.value in ("final_info", "final_observation") and (is_vectorised or "infos" in ast.unparse(user)):
+            if is_asked_for:
+                detail = _("`{key}` is never there, so this silently does nothing for the whole run.")
+                yield Trouble.at("vector-autoreset", node.lineno, detail.format(key=node.value))
+            elif is_read:
+                yield Trouble.at("vector-autoreset", node.lineno)
+
+
+def transforms_without_a_space(script: Script) -> Iterator[Trouble]:
+    for call in script.all(ast.Call) if _has_gymnasium_1(script) else ():
+        is_short = len(call.args) + len(call.keywords) == 2 and all(given.arg for given in call.keywords)
+        if is_short and script.full_name(call) == "gymnasium.wrappers.TransformObservation":
+            cause = _(
+                "Since Gymnasium 1.0, `TransformObservation` takes the new observation space as a third argument."
+            )
+            fix = _("Add `env.observation_space`, or the space that the function leads to. Or install Gymnasium 0.29.")
+            yield Trouble(settled("wrapper-attribute", cause, fix), call.lineno)
+
+
+def _has_the_old_api(script: Script) -> bool:
+    return bool(script.around.meets("gym<0.26")) and not script.imports("gymnasium")
+
+
+def _has_gymnasium_1(script: Script) -> bool:
+    return script.imports("gymnasium") and not script.around.meets("gymnasium<1")
 
 
 def _are_four(values: list[ast.expr]) -> bool:

@@ -18,7 +18,7 @@ def missing_activations(script: Script) -> Iterator[Trouble]:
         if script.full_name(call) == "torch.nn.Sequential":
             for first, second in itertools.pairwise(call.args):
                 if _is_linear(script, first) and _is_linear(script, second):
-                    yield Trouble("activation-missing", second.lineno)
+                    yield Trouble.at("activation-missing", second.lineno)
     for definition in script.all(ast.ClassDef):
         layers = {dotted(target) for target, value in assignments(definition) if _is_linear(script, value)} - {""}
         for method in definition.body:
@@ -36,7 +36,7 @@ def retained_graphs(script: Script) -> Iterator[Trouble]:
             shared = following and last_name(following) == "backward" and script.scope(following) is script.scope(call)
             if not shared:
                 detail = _("`retain_graph=True` hides this error instead of curing it.")
-                yield Trouble("backward-twice", call.lineno, detail)
+                yield Trouble.at("backward-twice", call.lineno, detail)
 
 
 def _place(node: ast.expr) -> tuple[int, int]:
@@ -64,7 +64,7 @@ def _chained_layers(method: ast.FunctionDef, layers: set[str]) -> Iterator[Troub
             continue
         for node in ast.walk(statement):
             if isinstance(node, ast.Call) and dotted(node.func) in layers and node.args and is_raw(node.args[0]):
-                yield Trouble("activation-missing", node.lineno)
+                yield Trouble.at("activation-missing", node.lineno)
         if isinstance(statement, ast.Assign):
             still_raw = is_raw(statement.value)
             raw -= {dotted(name) for target in statement.targets for name in ast.walk(target)}

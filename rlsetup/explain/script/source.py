@@ -8,27 +8,30 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from rlsetup.explain.model import match_of
+from rlsetup.explain.surroundings import Surroundings
+from rlsetup.model.findings import Finding
 from rlsetup.projects.code import dotted, is_main_guard, parse
 
 _Node = TypeVar("_Node", bound=ast.AST)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 
-@dataclass(frozen=True)
-class Trouble:
-    id: str
+class Trouble(NamedTuple):
+    match: Finding
     line: int
-    detail: str = ""
-    warning: bool = False
-    """The script does run correctly on this system."""
+
+    @classmethod
+    def at(cls, id: str, line: int, detail: str = "", **more: Any) -> Trouble:
+        return cls(match_of(id, detail, **more), line)
 
 
 class Script:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, around: Surroundings, own_modules: frozenset[str], is_notebook: bool) -> None:
         self.tree = parse(text)
+        self.around, self.own_modules, self.is_notebook = around, own_modules, is_notebook
         self._nodes: dict[type, list[Any]] = defaultdict(list)
         self._parents: dict[ast.AST, ast.AST] = {}
         for node in ast.walk(self.tree):
@@ -64,6 +67,14 @@ class Script:
     def parent(self, node: ast.AST) -> ast.AST:
         return self._parents[node]
 
+    def receiver(self, node: ast.expr) -> ast.AST:
+        """The parent; but in `a, b = x, y`, the assignment of this one value."""
+        values = self.parent(node)
+        match self._parents.get(values):
+            case ast.Assign(targets=[ast.Tuple(elts=names)]) if isinstance(values, ast.Tuple):
+                return ast.Assign(names[values.elts.index(node) :][:1], node)
+        return values
+
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self._parents:
             node = self._parents[node]
@@ -86,7 +97,7 @@ class Script:
                 package = alias.name.partition(".")[0]
                 yield (alias.asname, alias.name) if alias.asname else (package, package)
         for from_import in self.all(ast.ImportFrom):
-            for alias in from_import.names:
+            for alias in () if from_import.level else from_import.names:
                 yield alias.asname or alias.name, f"{from_import.module}.{alias.name}"
 
 

@@ -1,4 +1,4 @@
-"""A process that copies its input to stderr for as long as anything writes, which may be long after rlsetup has gone.
+"""A process that copies its input to its stderr for as long as anything writes, even long after rlsetup has gone.
 
 When MARK arrives, all before it has been passed on. The relay then answers on stdout with a length and an excerpt.
 """

@@ -1,10 +1,11 @@
-"""Listen to a program's error output without changing what it is: a terminal stays one."""
+"""Listen to a program's output without changing what it is: a terminal stays one, and so does a pipe."""
 
 from __future__ import annotations
 
 import contextlib
 import ctypes
 import os
+import stat
 import subprocess
 import sys
 from pathlib import Path
@@ -13,20 +14,19 @@ from rlsetup.system import textfiles
 from rlsetup.system.running import relay
 
 _STDOUT, _STDERR = 1, 2
+_OUTPUT_KEPT = 50_000
 
 
-class Relayed:
-    """The program writes to a pipe or a pseudo-terminal, and relay.py passes that on."""
+class _Relay:
+    """The program writes to `sink`, a pipe or a pseudo-terminal, and relay.py passes that on to one of our streams."""
 
-    def __init__(self) -> None:
-        source, self.stderr = _channel()
-        # After `2>&1` both take the same way, or their lines would change order.
-        self.stdout = self.stderr if not os.isatty(_STDERR) and _is_one_stream() else None
-        self.resize()
-        self._relay = subprocess.Popen(
+    def __init__(self, channel: tuple[int, int], stream: int) -> None:
+        source, self.sink = channel
+        self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", relay.__file__],
             stdin=source,
             stdout=subprocess.PIPE,
+            stderr=stream,
             cwd="/",
             # Out of the reach of Ctrl+C, on either system.
             start_new_session=True,
@@ -34,22 +34,31 @@ class Relayed:
         )
         os.close(source)
 
-    def resize(self) -> None:
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):  # A pipe has no size.
-                fcntl.ioctl(self.stderr, termios.TIOCSWINSZ, fcntl.ioctl(_STDERR, termios.TIOCGWINSZ, bytes(8)))
-
-    def collect(self, exception: Path, *, wanted: bool) -> str:
+    def collect(self, *, wanted: bool) -> str:
         """Wait until the program's output has been passed on, but not for its background workers."""
-        assert self._relay.stdout is not None
+        assert self._process.stdout is not None
         with contextlib.suppress(OSError):
-            os.write(self.stderr, relay.MARK)
-        with self._relay.stdout as excerpt:
+            os.write(self.sink, relay.MARK)
+        with self._process.stdout as excerpt:
             data = excerpt.read(int.from_bytes(excerpt.read(relay.LENGTH_BYTES), "big"))
         return textfiles.decode(data) if wanted else ""
 
     def close(self) -> None:
-        os.close(self.stderr)
+        os.close(self.sink)
+
+
+class Relayed(_Relay):
+    def __init__(self) -> None:
+        super().__init__(_channel(), _STDERR)
+        self.stderr = self.sink
+        # After `2>&1` both take the same way, or their lines would change order.
+        self.stdout = self.sink if not os.isatty(_STDERR) and _is_one_stream() else None
+        self.resize()
+
+    def resize(self) -> None:
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):  # A pipe has no size.
+                fcntl.ioctl(self.sink, termios.TIOCSWINSZ, fcntl.ioctl(_STDERR, termios.TIOCGWINSZ, bytes(8)))
 
 
 class Console:
@@ -60,13 +69,36 @@ class Console:
     def resize(self) -> None:
         pass
 
-    def collect(self, exception: Path, *, wanted: bool) -> str:
-        """Windows Terminal lets only the visible rows be read, so the exception that the program noted comes too."""
-        shown = "\n".join(_console_rows()).rpartition("rlsetup run: ")[2] if wanted else ""
-        return shown.rstrip() + "\n" + (exception.read_text("utf-8") if exception.exists() else "")
+    def collect(self, *, wanted: bool) -> str:
+        return "\n".join(_console_rows()).rpartition("rlsetup run: ")[2].rstrip() if wanted else ""
 
     def close(self) -> None:
         pass
+
+
+class Output:
+    """Standard output: a pipe is relayed, and a file is read afterwards. A terminal is left to the program."""
+
+    def __init__(self, *, is_tapped: bool) -> None:
+        mode, size = 0, 0
+        with contextlib.suppress(OSError):
+            mode, size = (0, 0) if is_tapped else (os.fstat(_STDOUT).st_mode, os.fstat(_STDOUT).st_size)
+        self._relay = _Relay(os.pipe(), _STDOUT) if stat.S_ISFIFO(mode) else None
+        self._start = size if stat.S_ISREG(mode) else None
+        self.descriptor = self._relay.sink if self._relay else None
+
+    def collect(self, *, wanted: bool) -> str:
+        if self._relay:
+            return self._relay.collect(wanted=wanted)[-_OUTPUT_KEPT:]
+        if wanted and self._start is not None:
+            with contextlib.suppress(OSError), _path_of(_STDOUT).open("rb") as file:
+                file.seek(max(self._start, file.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
+                return textfiles.decode(file.read(_OUTPUT_KEPT))
+        return ""
+
+    def close(self) -> None:
+        if self._relay:
+            self._relay.close()
 
 
 def tap() -> Relayed | Console:
@@ -79,6 +111,11 @@ if sys.platform == "win32":
 
     def _handle(descriptor: int) -> wintypes.HANDLE:
         return wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+
+    def _path_of(descriptor: int) -> Path:
+        name = ctypes.create_unicode_buffer(32_768)
+        ctypes.WinDLL("kernel32").GetFinalPathNameByHandleW(_handle(descriptor), name, len(name), 0)
+        return Path(name.value)
 
     def _is_one_stream() -> bool:
         # To `os.path.sameopenfile`, all pipes are the same.
@@ -104,6 +141,9 @@ else:
     import fcntl
     import termios
     import tty
+
+    def _path_of(descriptor: int) -> Path:
+        return Path(f"/proc/self/fd/{descriptor}")
 
     def _is_one_stream() -> bool:
         return os.path.sameopenfile(_STDOUT, _STDERR)

@@ -22,8 +22,7 @@ def _note_exception(path: str) -> None:
 def _take_notes(folder: str) -> None:
     if not faulthandler.is_enabled():
         faulthandler.enable(os.open(os.path.join(folder, "crashes"), os.O_WRONLY | os.O_CREAT | os.O_APPEND))
-    if sys.platform == "win32":
-        atexit.register(_note_exception, os.path.join(folder, "exception"))
+    atexit.register(_note_exception, os.path.join(folder, "exception"))
 
 
 def _step_aside() -> None:

@@ -1,0 +1,56 @@
+"""What has taken the place of a name that is gone. Spelling misleads here, so only those known for sure are listed.
+
+Source: each library's release notes.
+"""
+
+SUCCESSORS = {
+    "numpy": {
+        "float": "float64",
+        "int": "int_",
+        "bool": "bool_",
+        "bool8": "bool_",
+        "object": "object_",
+        "str": "str_",
+        "complex": "complex128",
+        "float_": "float64",
+        "string_": "bytes_",
+        "unicode_": "str_",
+        "Inf": "inf",
+        "infty": "inf",
+        "NaN": "nan",
+        "product": "prod",
+        "cumproduct": "cumprod",
+        "alltrue": "all",
+        "round_": "round",
+        "mat": "asmatrix",
+        "row_stack": "vstack",
+        "trapz": "trapezoid",
+    },
+    "gymnasium": {
+        "FrameStack": "FrameStackObservation",
+        "GrayScaleObservation": "GrayscaleObservation",
+        "PixelObservationWrapper": "AddRenderObservation",
+        "AutoResetWrapper": "Autoreset",
+        "deque_size=": "buffer_length=",
+        "f=": "func=",
+    },
+    "moviepy": {"moviepy.editor": "moviepy"},
+    "torchrl": {
+        "SyncDataCollector": "Collector",
+        "MultiSyncDataCollector": "MultiSyncCollector",
+        "MultiaSyncDataCollector": "MultiAsyncCollector",
+        "aSyncDataCollector": "AsyncCollector",
+        "CompositeSpec": "Composite",
+        "BoundedTensorSpec": "Bounded",
+        "UnboundedContinuousTensorSpec": "Unbounded",
+        "UnboundedDiscreteTensorSpec": "UnboundedDiscrete",
+        "DiscreteTensorSpec": "Categorical",
+        "OneHotDiscreteTensorSpec": "OneHot",
+        "BinaryDiscreteTensorSpec": "Binary",
+        "MultiDiscreteTensorSpec": "MultiCategorical",
+        "MultiOneHotDiscreteTensorSpec": "MultiOneHot",
+        "set_exploration_mode": "set_exploration_type",
+        "entropy_coef=": "entropy_coeff=",
+        "critic_coef=": "critic_coeff=",
+    },
+}

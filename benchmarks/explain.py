@@ -1,7 +1,8 @@
 """Time and peak memory of `rlsetup explain`, from an ordinary log to the limit: `python -m benchmarks.explain [MB]`.
 
 The peers are `rlsetup --version` for the ordinary log, and for large ones a Python loop that only reads the lines and
-looks for one word. Each large log has its error in the middle, and must still be explained.
+looks for one word. Each large log has its error in the middle, and must still be explained. `rlsetup run` is timed
+beside a bare `python`.
 """
 
 from __future__ import annotations
@@ -44,8 +45,8 @@ SHAPES: dict[str, tuple[Callable[[random.Random], str], str]] = {
 
 def measure(*argv: str | Path) -> tuple[float, float, str]:
     """Seconds, peak megabytes, and stdout."""
-    peak, start = 0, time.perf_counter()
-    with tempfile.TemporaryFile() as output, psutil.Popen(argv, stdout=output, stdin=subprocess.DEVNULL) as child:
+    peak, start, quiet = 0, time.perf_counter(), subprocess.DEVNULL
+    with tempfile.TemporaryFile() as output, psutil.Popen(argv, stdout=output, stdin=quiet, stderr=quiet) as child:
         while child.poll() is None:
             with contextlib.suppress(psutil.Error):
                 # On Windows a venv's python.exe is only a launcher for the real one.
@@ -75,6 +76,15 @@ def ordinary(runs: int) -> None:
     print(f"ordinary log: {ours:.2f} s (target 0.5 s); rlsetup --version: {floor:.2f} s; ratio {ours / floor:.1f}\n")
 
 
+def running(runs: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        (script := Path(folder, "empty.py")).touch()
+        commands = ((*RLSETUP, "run", "--python", sys.executable, script), (sys.executable, script))
+        times = zip(*([measure(*argv)[0] for argv in commands] for _ in range(runs)), strict=True)
+        ours, bare = map(statistics.median, times)
+    print(f"run: {ours:.2f} s; python alone: {bare:.2f} s; added {ours - bare:.2f} s (target 0.3 s)\n")
+
+
 def large(path: Path, shape: str, megabytes: int) -> None:
     write(path, shape, megabytes)
     seconds, memory, reply = measure(*RLSETUP, "explain", path, "--json")
@@ -89,6 +99,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=9, help="runs on the ordinary log (default: 9)")
     options = parser.parse_args()
     ordinary(options.runs)
+    running(options.runs)
     print(f"{'log':22} {'MB':>4} {'seconds':>8} {'peak MB':>8} {'peer s':>7} {'ratio':>6}  explained")
     with tempfile.TemporaryDirectory() as folder:
         for shape in SHAPES:

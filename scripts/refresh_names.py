@@ -37,24 +37,26 @@ class Library(NamedTuple):
     depth: int = 9
     """Of the longest name, in parts."""
     compiled: bool = False
+    has_shims: bool = False
     only: str = ".*"
     """A pattern for the names that RL code may use."""
 
 
 LIBRARIES = {
-    "numpy": Library("numpy", "1.19", compiled=True),
+    "numpy": Library("numpy", "1.19", compiled=True, only=r"numpy\.(?!doc$)\w+"),
     "mujoco": Library("mujoco", "2.2", 3, compiled=True, only=r"\w+\.(\w+|Mj(Model|Data|Option|Spec|v\w+)\.\w+)"),
     "torch": Library(
         "torch",
         "1.4",
         depth=4,
+        has_shims=True,
         only=r"torch\.(?!_)\w+|torch\.(_six|_dynamo|(nn(\.functional|\.utils)?|optim(\.lr_scheduler)?|amp|serialization"
         r"|distributions|utils(\.data)?|cuda)\.[^._]\w*)|(\w+LR\w*|Adam\w*|load)\(.*",
     ),
     "gym": Library("gym", "0.9", 3),
     "gymnasium": Library("gymnasium", "0.26", 3),
     "torchrl": Library("torchrl", "0.1", depth=4),
-    "tensordict": Library("tensordict", "0.1", depth=4),
+    "tensordict": Library("tensordict", "0.1", depth=4, has_shims=True),
     "stable-baselines3": Library("stable_baselines3", "0.8"),
     "tianshou": Library("tianshou", "0.3", 3, depth=5),
     "moviepy": Library("moviepy", "1.0"),
@@ -139,7 +141,9 @@ def _names_of(name: str, library: Library, releases: Sequence[tuple[Version, lis
     with ThreadPoolExecutor(6) as pool:
         for sources in pool.map(lambda release: _sources(release[1], library), releases):
             yield {
-                name: meant for name, meant in wheel_names.parsed(sources).items() if name.count(".") < library.depth
+                name: meant
+                for name, meant in wheel_names.parsed(sources, has_shims=library.has_shims).items()
+                if name.count(".") < library.depth
             }
 
 

@@ -39,8 +39,11 @@ def imported(pin: str, module: str, python: str, earlier: Collection[str]) -> Na
     return dict.fromkeys(json.loads(listed), True)
 
 
-def parsed(sources: Mapping[str, bytes]) -> Names:
-    """`sources` are by their paths in site-packages. A keyword is spelled `Class(name=)`."""
+def parsed(sources: Mapping[str, bytes], *, has_shims: bool) -> Names:
+    """`sources` are by their paths in site-packages. A keyword is spelled `Class(name=)`.
+
+    With `has_shims`, a module's `__getattr__` is taken to serve any name that its text spells.
+    """
     trees: dict[str, ast.Module] = {}
     for path in sorted(sources, key=lambda path: path.endswith(".py")):
         try:
@@ -70,7 +73,18 @@ def parsed(sources: Mapping[str, bytes]) -> Names:
         for node in _statements(tree)
         if isinstance(node, ast.FunctionDef | ast.ClassDef)
     )
-    return bound | dict.fromkeys([*modules, *members, *bound.keys() & defined], True)
+    unmeant = (
+        f"{file.removesuffix('.__init__')}.{name}" for file in trees for name in _also_in(trees[file], has_shims)
+    )
+    return dict.fromkeys(unmeant, False) | bound | dict.fromkeys([*modules, *members, *bound.keys() & defined], True)
+
+
+def _also_in(tree: ast.Module, has_shims: bool) -> Iterator[str]:
+    statements = list(_statements(tree))
+    yield from (one.asname or one.name for node in statements if isinstance(node, ast.ImportFrom) for one in node.names)
+    binds = (getattr(node, "name", "") or dotted(getattr(node, "targets", [node])[0]) for node in statements)
+    if has_shims and "__getattr__" in binds:
+        yield from (one.value for one in ast.walk(tree) if isinstance(one, ast.Constant) and isinstance(one.value, str))
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

@@ -36,18 +36,20 @@ def variables(target: Target) -> dict[str, str | None]:
 
 def _set_by(scripts: list[Path], changes: process.Changes) -> dict[str, str | None]:
     """The paths travel in variables, so that no shell reads them as code."""
-    words = {f"RLSETUP_WORD_{number}": str(word) for number, word in enumerate([sys.executable, *scripts])}
+    # `call` would expand a % in a folder's name, so there the scripts are started from their folder.
+    starts = [f".\\{script.name}" if sys.platform == "win32" else script for script in scripts]
+    words = {f"RLSETUP_WORD_{number}": str(word) for number, word in enumerate([sys.executable, *starts])}
     python, *names = words
     with tempfile.TemporaryDirectory(prefix="rlsetup-") as folder:
         if sys.platform == "win32":
-            lines = [*(f'@call "%%{name}%%"' for name in names), f'@"%{python}%" -I -S -c "{_REPORT}"']
+            lines = [*(f'@call "%{name}%"' for name in names), f'@"%{python}%" -I -S -c "{_REPORT}"']
             Path(folder, "activate.bat").write_text("\n".join(lines), "ascii")
-            argv = ["cmd", "/d", "/c", "%RLSETUP_BATCH%"]
+            argv, start = ["cmd", "/d", "/c", "%RLSETUP_BATCH%"], scripts[0].parent
             words["RLSETUP_BATCH"] = f'"{Path(folder, "activate.bat")}"'
         else:
             lines = [*(f'. "${name}"' for name in names), f'"${python}" -I -S -c "{_REPORT}"']
-            argv = [shutil.which("bash") or "/bin/sh", "-c", "\n".join(lines)]
-        outcome = process.run(argv, deadline=_DEADLINE_SECONDS, env={**changes, **words})
+            argv, start = [shutil.which("bash") or "/bin/sh", "-c", "\n".join(lines)], None
+        outcome = process.run(argv, deadline=_DEADLINE_SECONDS, env={**changes, **words}, cwd=start)
     if _MARK not in outcome.stdout:
         message = _("An activation script in {folder} didn't finish.").format(folder=scripts[0].parent)
         raise Problem(message, outcome.last_words(), id="conda-not-ready")

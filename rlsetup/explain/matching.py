@@ -51,7 +51,7 @@ class Hit:
 
 def hits_in(log: Log, around: Surroundings) -> list[Hit]:
     """A signature is the exception to a mechanism, and what fails later in the same command may only follow from it."""
-    hits = [hit for hit in _of_signatures(log) if not _is_contradicted(hit.signature, around)]
+    hits = [hit for hit in _of_signatures(log, around) if not _is_contradicted(hit.signature, around)]
     for hit in sorted(_of_mechanisms(log, around), key=lambda hit: hit.span):
         firm = (other for other in hits if other.signature.strength == "sure" and not other.warning)
         end = log.failing_line_at(hit.span)[1] if hit.weak else hit.span[1]
@@ -87,10 +87,16 @@ def _of_mechanisms(log: Log, around: Surroundings) -> Iterator[Hit]:
                     yield Hit(issue, signature, found.span(), log.command_at(start), False, answer.finding)
 
 
-def _of_signatures(log: Log) -> Iterator[Hit]:
+def _of_signatures(log: Log, around: Surroundings) -> Iterator[Hit]:
     """In the catalogue's order, which within an issue is from the most specific signature to the least."""
     present = excerpt.for_the_catalogue().take(log.squeezed)
-    anywhere = functools.cache(lambda condition: phrase(condition).is_in(log.squeezed))
+
+    @functools.cache
+    def anywhere(condition: str) -> bool:
+        """An environment's own log needn't show that it is about this stack."""
+        is_waived = around.target is not None and catalogue.context("STACK") in condition
+        return is_waived or phrase(condition).is_in(log.squeezed)
+
     for issue in catalogue.by_id().values():
         for signature in issue.signatures:
             for span in _appearances(signature, log, present):

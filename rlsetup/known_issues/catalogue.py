@@ -18,7 +18,7 @@ _RL = (
     "|env.step(|env.reset(|envs.step(|envs.reset(|GymEnv|VectorEnv|VecEnv|ParallelEnv"
     "|mlagents|unityagents|pybullet|robosuite|metaworld|d4rl|dmc2gym|dm-control|stable-baselines|/baselines/|spinningup"
     "|spinup|supersuit|minigrid|highway{_|-}env|atari|ale{_|-}py|nes{_|-}py|box2d|shimmy|isaacgym|envpool|vizdoom|cleanrl"
-    "|gym{==|>=|<|[|-0.|_notices}|install gym|from gym|reinforcement|dreamer|maddpg|mappo|pymarl|rlkit|finrl|d3rlpy"
+    "|gym{==|>=|<|[|-0.|0.|_notices}|install gym|from gym|reinforcement|dreamer|maddpg|mappo|pymarl|rlkit|finrl|d3rlpy"
     "|isaaclab|isaac.lab|rsl_rl|pysc2|{packages/|import }carla|{_|-}gym|gym{_|-}"
 )
 _WORDS = "{rl|drl|ppo|dqn|ddpg|td3|sac|a2c|a3c|marl|agent|agents|policy|train|trainer|reward|robot}"
@@ -36,6 +36,9 @@ _CONTEXTS = {
     "INSTALLER": "pip install|pip3 install|pip/_vendor|pip._vendor|pip/_internal|Could not install packages"
     "|Looking in indexes|Installing collected packages|uv pip|uv sync|uv add|uv run|conda install|conda create"
     f"|conda env|.whl|Collecting {_PACKAGE}|/simple/|Could not find a version",
+    "WRAPPER": "{TimeLimit|OrderEnforcing|PassiveEnvChecker|RecordEpisodeStatistics|RecordVideo|Monitor|ClipAction"
+    "|NormalizeObservation|NormalizeReward|TransformObservation|TransformReward|FlattenObservation|RescaleAction"
+    "|FrameStackObservation|AtariPreprocessing|HumanRendering}",
     "BUILD_FAILED": "{Failed building wheel for|Could not build wheels for|Failed to build|Failed to build '}",
 }
 

@@ -11,7 +11,6 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from rlsetup.indexes import vcs
 from rlsetup.system import process
 
 MOST_ENTRIES = 200_000
@@ -57,6 +56,8 @@ def last_changed(root: Path, files: Sequence[Path]) -> str | None:
 
 def _committed(root: Path, files: Sequence[Path]) -> float:
     """`rev-list` starts no program that the repository's settings name."""
+    from rlsetup.indexes import vcs  # It brings the HTTP client, which `explain` has no time for.
+
     if not (git := vcs.git()):
         return 0
     argv: process.Argv = [git, "-C", root, "--literal-pathspecs", "rev-list", "-1", "--timestamp", "HEAD", "--", *files]

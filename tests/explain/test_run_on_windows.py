@@ -60,4 +60,4 @@ def test_one_command_gets_a_script_to_train_in_a_default_environment(windows, na
     result = windows.rlsetup("run", "--fix", "--yes", "--python", env.root, "train.py").succeeded()
     stack = ("torch", "torchrl", "mujoco", "gymnasium")
     assert [env.versions()[name] for name in stack] == [before[name] for name in stack]
-    print(result.err)
+    assert "Repaired" in result.err

@@ -147,7 +147,7 @@ def _outline(name: str, package: str, caller: str, around: Surroundings) -> Find
         words = _("{caller} uses it, so the two are of releases that don't go together.")
         fix = _("Install releases of {caller} and {package} from the same time: upgrade the older, or pin the newer.")
     else:
-        words = _("The code was probably written for another release of it.")
+        words = _("The code may be written for another release of it, or look for the name in the wrong module.")
         fix = _(
             "Install the release that the project names, which `rlsetup install --project .` does, or port the code."
         )

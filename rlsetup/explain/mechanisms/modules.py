@@ -40,7 +40,9 @@ def _no_module(found: re.Match[str], clues: Clues) -> Answer | None:
     if module.partition(".")[0] == "google" and clues.in_traceback("google.protobuf"):
         module = "google.protobuf"
     elif "." in module:
-        return drift.of_name(module, clues)
+        is_foreign = not (clues.around.can_import(module.partition(".")[0]) or module.partition(".")[0] in STANDARD)
+        unknown = Answer(_unknown(module), weak=True) if is_foreign and clues.is_about("TRAINING") else None
+        return drift.of_name(module, clues) or unknown
     if not (module and _is_ours(module, clues)):
         return None
     is_in_a_path = not clues.around.target and (_USUAL_OWN_NAMES.fullmatch(module) or clues.in_log(f"/{module}[/>]"))

@@ -50,7 +50,7 @@ LIBRARIES = {
         "1.4",
         depth=4,
         has_shims=True,
-        only=r"torch\.(?!_)\w+|torch\.(_six|_dynamo|(nn(\.functional|\.utils)?|optim(\.lr_scheduler)?|amp|serialization"
+        only=r"torch\.(?!_|\w*Guard$)\w+|torch\.(_six|_dynamo|(nn(\.functional|\.utils)?|optim(\.lr_scheduler)?|amp|serialization"
         r"|distributions|utils(\.data)?|cuda)\.[^._]\w*)|(\w+LR\w*|Adam\w*|load)\(.*",
     ),
     "gym": Library("gym", "0.9", 3),

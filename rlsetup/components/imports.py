@@ -12,13 +12,13 @@ _OF_THE_SAME_NAME = """
     jsonlines jsonpickle jumanji keras keyboard kornia lbforaging learn2learn librosa lightning lmdb loguru lxml lz4
     mani_skill markdown mediapy memory_gym memory_maze memory_profiler metaworld minari minatar minigrid miniworld
     ml_collections ml_dtypes mlagents mlagents_envs mlflow mo_gymnasium more_itertools mpe2 mpi4py mpmath msgpack
-    mujoco_py munch myosuite natsort nes_py networkx nltk numba numexpr omegaconf onnx onnxruntime openai openpyxl
-    optax optuna optunahub orjson osqp overrides packaging panda_gym pandas pathos peft pfrl plotly plotnine polars
-    portpicker prettytable procgen psutil pyarrow pybullet pybullet_envs_gymnasium pydantic pyglet pygments pymunk
-    pynput pynvml pyparsing pyquaternion pyrallis pysc2 pytablewriter pytest pytorch_lightning pytz pyvirtualdisplay
-    qpsolvers ray redis regex requests rich rl_games rl_zoo3 rlax rlcard rliable roboschool robosuite rware sacred
-    safetensors safety_gymnasium sb3_contrib scipy seaborn sentencepiece setproctitle setuptools shapely shimmy
-    simple_parsing simplejson six skrl sortedcontainers stable_baselines statsmodels streamlit submitit sumolib
+    mujoco_py munch myosuite natsort nes_py networkx nltk numba numexpr omegaconf onnx onnxruntime onnxscript openai
+    openpyxl optax optuna optunahub orjson osqp overrides packaging panda_gym pandas pathos peft pfrl plotly plotnine
+    polars portpicker prettytable procgen psutil pyarrow pybullet pybullet_envs_gymnasium pydantic pyglet pygments
+    pymunk pynput pynvml pyparsing pyquaternion pyrallis pysc2 pytablewriter pytest pytorch_lightning pytz
+    pyvirtualdisplay qpsolvers ray redis regex requests rich rl_games rl_zoo3 rlax rlcard rliable roboschool robosuite
+    rware sacred safetensors safety_gymnasium sb3_contrib scipy seaborn sentencepiece setproctitle setuptools shapely
+    shimmy simple_parsing simplejson six skrl sortedcontainers stable_baselines statsmodels streamlit submitit sumolib
     supersuit swanlab sympy tables tabulate tenacity tensorboard_logger tensorflow tensorflow_probability termcolor
     tf_agents thop threadpoolctl tiktoken timm tokenizers toml tomli toolz torch_ac torch_geometric torch_optimizer
     torchaudio torchinfo torchmetrics torchsummary torchviz tqdm traci transformers transforms3d trimesh typeguard

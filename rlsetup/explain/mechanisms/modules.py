@@ -157,7 +157,8 @@ def _asked_for(found: re.Match[str], clues: Clues) -> Answer | None:
     extras = [word for word in words if word and "[" in word]
     named = (_package_called(word, clues) for word in words if word and "[" not in word)
     absent = [name for name in dict.fromkeys(named) if name and name != asker and not around.version(name)]
-    if not (absent and clues.error and clues.is_about("TRAINING")):
+    is_a_complaint = clues.error or (clues.log.last_error() is None and "is not installed" in clues.message)
+    if not (absent and is_a_complaint and clues.is_about("TRAINING")):
         return None
     summary = _("This feature needs {packages}, which the library doesn't install by itself.")
     remedy = _installing(list(map(fitting.floor_of, absent)), around, extras)

@@ -6,7 +6,7 @@ import contextlib
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rlsetup.system import registry
@@ -26,6 +26,8 @@ class Adapter:
     maker: str
     name: str
     driver: str | None = None
+    present: bool = True
+    """False for a card that is switched off, as in a laptop's Eco mode, or has been removed."""
 
 
 def find() -> tuple[Adapter, ...]:
@@ -54,7 +56,7 @@ def in_registry(control_set: str = _CONTROL_SET) -> Iterator[Adapter]:
         entry = values.get("Driver", "").lower()
         # The registry remembers every card that was ever plugged in.
         if not _is_plugged_in(instance):
-            installed.pop(entry, None)
+            installed |= {entry: replace(installed[entry], present=False)} if entry in installed else {}
         elif entry not in installed and (ids := re.search(r"ven_(\w{4})&dev_(\w{4})", instance.lower())):
             bare += [Adapter(_MAKERS[ids[1]], _unnamed(ids[1], ids[2]))] if ids[1] in _MAKERS else []
     yield from (*installed.values(), *bare)

@@ -32,6 +32,8 @@ site.addpackage(folder, name, set()) if name.endswith(".pth") else site.execsite
 def diagnose(error: StartFailure) -> Finding:
     location, said = error.location, error.outcome.stderr
     evidence = tuple(error.outcome.last_words(2).splitlines())
+    if error.id == "dll-blocked":
+        return failure(error.id, "python", error.message, fix=error.hint)
     if name := _variable_to_blame(location):
         summary = _("doesn't start because of {name}={value}").format(name=name, value=os.environ[name])
         return failure("harmful-variable", "python", summary, *evidence, variables=((name, None),), details=said)

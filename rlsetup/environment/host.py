@@ -1,8 +1,9 @@
-"""Facts about the processor and the operating system, and any CUDA Toolkit."""
+"""Facts about the processor and the operating system."""
 
 from __future__ import annotations
 
 import contextlib
+import os
 import platform
 import re
 import struct
@@ -19,6 +20,11 @@ _FILE_SYSTEM_KEY = r"SYSTEM\CurrentControlSet\Control\FileSystem"
 
 def allows_long_paths() -> bool:
     return sys.platform != "win32" or registry.values(_FILE_SYSTEM_KEY).get("LongPathsEnabled") == "1"
+
+
+def is_in_onedrive(path: Path) -> bool:
+    roots = filter(None, map(os.environ.get, ("OneDrive", "OneDriveConsumer", "OneDriveCommercial")))
+    return any(path.resolve().is_relative_to(Path(root).resolve()) for root in roots)
 
 
 def has_avx(cpuinfo: Path = Path("/proc/cpuinfo")) -> bool | None:

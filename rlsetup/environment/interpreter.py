@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from rlsetup.environment.location import Location, Origin
-from rlsetup.system import child, process
+from rlsetup.system import child, errors, process
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -25,7 +25,10 @@ class StartFailure(Problem):
     def __init__(self, location: Location, outcome: process.Outcome) -> None:
         message = _("{python} doesn't start as a Python 3.8 or newer.").format(python=location.python)
         repair = [["rlsetup", "fix", "--python", str(location.root)]] if location.is_environment else []
-        super().__init__(message, outcome.last_words(3), id="python-broken", commands=repair)
+        if blocked := errors.blocked_start(outcome.last_words(3)):
+            super().__init__(blocked.message, blocked.hint, id=blocked.id)
+        else:
+            super().__init__(message, outcome.last_words(3), id="python-broken", commands=repair)
         self.location = location
         self.outcome = outcome
 

@@ -6,16 +6,18 @@ import collections
 import contextlib
 import dataclasses
 import functools
+import itertools
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from urllib.parse import unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from rlsetup.environment import platforms
-from rlsetup.indexes import constraints, mirrors, pages, urls, web
+from rlsetup.indexes import constraints, download, failures, mirrors, pages, urls, web
 from rlsetup.indexes.model import Index, Wheel
 from rlsetup.indexes.pages import Link
 from rlsetup.indexes.settings import FIRST_INDEX, Sources
@@ -30,7 +32,9 @@ SOURCE_ONLY = ("gym",)
 """Pure Python, and never published as a wheel."""
 
 _ARCHIVES_VERSION = re.compile(r".*-(.+)\.(?:tar\.gz|zip)")
+_NO_METADATA = re.compile(r"\b(40[34]|410)\b.*\.whl\.metadata")
 TORCH_INDEX_SECONDS = 6.0
+"""For the first answer about a CPU build, which other sources may have too."""
 # PyTorch's index is a storage bucket, which answers 403 for what it lacks.
 _ABSENT_FROM_BUCKET = (403, *web.GONE)
 
@@ -42,6 +46,9 @@ class Catalogue:
         self._failures: dict[str, Problem] = {}
         self._kinds: dict[str, dict[tuple[str, str | None], list[Link]]] = {}
         self._sound: set[str] = set()
+        self._forbidden: set[str] = set()
+        self.relisted: dict[tuple[Index, str], bool] = {}
+        """The projects whose page uv can't go by, and whether that is for want of the host that it links to."""
         self._torch_index_answered = False
         self._lock = threading.Lock()
         # A hundred lookups at once make a name server drop some.
@@ -143,7 +150,9 @@ class Catalogue:
         fitting = [(rank, link) for rank, link in ranked if rank is not None]
         fitting.sort(key=lambda pair: pair[0])
         wheels = (link.wheel() for _rank, link in fitting if platforms.supports(link.requires_python, machine))
-        return [wheel for wheel in wheels if wheel and wheel.name == project]
+        own = [wheel for wheel in wheels if wheel and wheel.name == project]
+        moved = self.relisted.get((index, project))
+        return [(moved and download.on_the_torch_index(wheel, self._sources)) or wheel for wheel in own]
 
     def find(self, project: str, version: str, machine: Machine, variant: str | None) -> tuple[Index, Wheel] | None:
         """Where to get this very version. A source archive is the last resort."""
@@ -169,9 +178,13 @@ class Catalogue:
         return None
 
     def torch_index_failure(self) -> Problem | None:
-        if not self._torch_index_answered:
+        root = self._sources.torch_index or ""
+        if self._forbidden or not self._torch_index_answered:
             self.torch_folder("cpu")
-        return self._failures.get(self._sources.torch_index or "")
+        # Even a bucket has that folder, so there 403 can't mean that it is absent.
+        if {urls.below(root, "cpu"), urls.below(root, "cpu", "torch")} <= self._forbidden:
+            return failures.explain(root, failures.SHUT_OUT, self._sources)
+        return self._failures.get(root)
 
     def reachable(self) -> list[Index]:
         """The ordinary sources that haven't failed so far."""
@@ -202,6 +215,20 @@ class Catalogue:
 
         background.each(ask, [url for url in asked if url not in self._sound], web.CONNECTIONS)
 
+    def relist(self, asked: Sequence[str], complaint: str, machine: Machine, variant: str | None) -> bool:
+        """Note the pages that lead uv to a `.metadata` file or a host that isn't there. Returns whether any is new."""
+        known, lacks_metadata = len(self.relisted), _NO_METADATA.search(complaint)
+        for url in asked:
+            filename = unquote(urlsplit(url).path).rpartition("/")[2].removesuffix(".metadata")
+            project = canonicalize_name(filename.partition("-")[0])
+            copies = self.copies(project, machine, variant) if filename.endswith(".whl") else ()
+            for index, wheel in itertools.islice((copy for copy in copies if copy[1].filename == filename), 1):
+                second = download.on_the_torch_index(wheel, self._sources)
+                moved = bool(second and web.client(self._sources).size(second.url))
+                if moved or lacks_metadata:
+                    self.relisted.setdefault((index, project), moved)
+        return len(self.relisted) > known
+
     def failures(self) -> Sequence[Problem]:
         """What went wrong with the other ordinary sources."""
         return [self._failures[index.url] for index in self._sources.indexes if index.url in self._failures]
@@ -219,14 +246,17 @@ class Catalogue:
         source = (index.explicit and self._sources.torch_index) or index.url
         client = web.client(self._sources)
         first_contact = index.explicit and not self._torch_index_answered
+        indispensable = index.explicit and not index.url.partition("?")[0].endswith("/cpu/")
+        hurried = first_contact and not (indispensable or "timeout" in self._sources.origins)
         links = []
         try:
             with contextlib.nullcontext() if first_contact else self._connections:
                 if source in self._failures:
                     return []
-                page = client.listing(url, within=TORCH_INDEX_SECONDS if first_contact else None)
+                page = client.listing(url, within=TORCH_INDEX_SECONDS if hurried else None, patient=indispensable)
             links = pages.parse(page.url, page.content_type, page.body)
         except web.Failure as failure:
+            self._forbidden.update([url] if failure.status == 403 else [])
             absent = _ABSENT_FROM_BUCKET if self._may_be_bucket(index) else () if index.flat else web.GONE
             if failure.status not in (*absent, *index.ignored_statuses):
                 self._failures.setdefault(source, client.explain(failure))

@@ -9,15 +9,17 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
 
-from rlsetup.indexes import archives, pages, records, urls, vcs, web
+from rlsetup.indexes import archives, failures, mirrors, pages, records, urls, vcs, web
 from rlsetup.indexes.model import Fetched, Progress, Wheel
 from rlsetup.indexes.records import Damaged
 from rlsetup.indexes.settings import Sources
 from rlsetup.indexes.transfer import Transfer, sha256_of
-from rlsetup.system import background, errors, redaction
+from rlsetup.model.plan import TORCH_FAMILY
+from rlsetup.system import background, errors, redaction, state
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -65,6 +67,21 @@ def archive(
     if urls.is_local(wheel.url):
         return _in_place(wheel, report)
     return _downloaded(wheel, sources, report, stop or threading.Event())
+
+
+def on_the_torch_index(wheel: Wheel, sources: Sources) -> Wheel | None:
+    """The same file on the index's own host, if its link leads to another, which a firewall may not allow."""
+    root, variant = sources.torch_index, wheel.version.partition("+")[2]
+    if not root or urls.is_local(root) or urls.server(root) == urls.server(wheel.url):
+        return None
+    if wheel.url.startswith(f"{mirrors.PYTORCHS_FILES}/"):
+        path = wheel.url.removeprefix(f"{mirrors.PYTORCHS_FILES}/")
+    elif wheel.name in TORCH_FAMILY and variant and wheel.sha256:
+        path = f"{variant}/{quote(wheel.filename)}"
+    else:
+        return None
+    folder, mark, query = urls.below(root).partition("?")
+    return dataclasses.replace(wheel, url=folder + path + mark + query)
 
 
 def size_of(wheel: Wheel, sources: Sources) -> int | None:
@@ -123,7 +140,7 @@ def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.
             raise Problem(message, id="download-failed")
         # Once more from the start, since a beginning that an earlier run left may be what is wrong.
         for _attempt in range(2):
-            sha256 = Transfer(wheel, _partial(path), sources, report, stop).complete()
+            sha256 = _transfer(wheel, _partial(path), sources, report, stop)
             report(Progress(wheel, "checking"))
             try:
                 checked = _checked(wheel, _partial(path), sha256)
@@ -132,9 +149,24 @@ def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.
                 url = redaction.without_credentials(wheel.url)
                 message = _("{url} arrived damaged twice: {damage}.").format(url=url, damage=damage)
             else:
-                return Fetched(checked.wheel, checked.path.replace(path))
-    hint = _("The source, or a proxy on the way, has a bad copy. Try another, such as --mirror nju.")
-    raise Problem(message, hint, id="download-failed")
+                return Fetched(checked.wheel, state.rename(checked.path, path))
+    hint = _("The source, or a proxy on the way, has a bad copy. Try another, such as --mirror {mirror}.")
+    raise Problem(message, hint.format(mirror=failures.other_mirror(wheel.url, sources)), id="download-failed")
+
+
+def _transfer(wheel: Wheel, path: Path, sources: Sources, report: Report, stop: threading.Event) -> str:
+    def from_(url: str) -> str:
+        return Transfer(wheel, url, path, sources, report, stop).complete()
+
+    try:
+        return from_(wheel.url)
+    except Problem as problem:
+        if second := on_the_torch_index(wheel, sources):
+            with contextlib.suppress(Problem):
+                return from_(second.url)
+            hosts = _("PyTorch's pages are on {pages} and its files on {files}; neither gave this file.")
+            problem.hint += "\n" + hosts.format(pages=urls.server(second.url), files=urls.server(wheel.url))
+        raise
 
 
 def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
@@ -162,7 +194,7 @@ def _built(archive: Fetched, sources: Sources) -> Fetched:
                 return _as_built(archive, path)
         with tempfile.TemporaryDirectory(dir=folder) as draft:
             path = archives.build(archive, Path(draft), sources)
-            return _as_built(archive, path.replace(folder / path.name))
+            return _as_built(archive, state.rename(path, folder / path.name))
 
 
 def _as_built(archive: Fetched, path: Path) -> Fetched:

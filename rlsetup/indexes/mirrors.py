@@ -8,6 +8,8 @@ from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
 PYTORCH = "https://download.pytorch.org/whl"
+PYTORCHS_FILES = "https://download-r2.pytorch.org/whl"
+"""Where that index's links lead. The same paths work on its own host."""
 
 _NJU_TORCH = "https://mirrors.nju.edu.cn/pytorch/whl"
 _NJU_CONDA = "https://mirrors.nju.edu.cn/anaconda/cloud/conda-forge"
@@ -24,12 +26,8 @@ class Mirror:
     pythons: str = _NJU_PYTHONS
 
 
+# In the order in which they are suggested.
 MIRRORS = {
-    "aliyun": Mirror(
-        index="https://mirrors.aliyun.com/pypi/simple",
-        conda_forge=_NJU_CONDA,
-        torch_index="https://mirrors.aliyun.com/pytorch-wheels",
-    ),
     "nju": Mirror(
         index="https://mirrors.nju.edu.cn/pypi/web/simple",
         conda_forge=_NJU_CONDA,
@@ -38,6 +36,11 @@ MIRRORS = {
         index="https://mirror.sjtu.edu.cn/pypi/web/simple",
         conda_forge="https://mirror.sjtu.edu.cn/anaconda/cloud/conda-forge",
         torch_index="https://mirror.sjtu.edu.cn/pytorch-wheels",
+    ),
+    "aliyun": Mirror(
+        index="https://mirrors.aliyun.com/pypi/simple",
+        conda_forge=_NJU_CONDA,
+        torch_index="https://mirrors.aliyun.com/pytorch-wheels",
     ),
     "tuna": Mirror(
         index="https://mirrors.tuna.tsinghua.edu.cn/pypi/web/simple",
@@ -51,5 +54,5 @@ def named(name: str) -> Mirror:
         return mirror
     raise BadInput(
         _("There is no mirror named {name}.").format(name=name),
-        _("Choose one of: {names}").format(names=", ".join(MIRRORS)),
+        _("Choose one of: {names}").format(names=", ".join(sorted(MIRRORS))),
     )

@@ -1,4 +1,4 @@
-"""Wheels, wherever they are."""
+"""Wheels, wherever they are, and the settings that say where."""
 
 from __future__ import annotations
 
@@ -7,6 +7,17 @@ from pathlib import Path
 from typing import Literal
 
 from packaging.requirements import Requirement
+
+
+class Setting(str):
+    """A value that knows the variable, file or option that it came from."""
+
+    origin: str
+
+    def __new__(cls, value: str, origin: str | Path) -> Setting:
+        setting = super().__new__(cls, value)
+        setting.origin = str(origin)
+        return setting
 
 
 @dataclass(frozen=True)

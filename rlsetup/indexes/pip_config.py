@@ -5,11 +5,12 @@ from __future__ import annotations
 import configparser
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import platformdirs
 
+from rlsetup.indexes.model import Setting
 from rlsetup.system import textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -24,8 +25,8 @@ def read(prefix: Path | None) -> dict[str, str]:
     for path in filter(os.path.isfile, _files(prefix)):
         parser = _parse(path)
         for name in filter(parser.has_section, sections):
-            sections[name] |= _options(parser.items(name))
-    variables = _options((name[4:], value) for name, value in os.environ.items() if name.startswith("PIP_"))
+            sections[name] |= (_option(key, value, path) for key, value in parser.items(name))
+    variables = dict(_option(name[4:], value, name) for name, value in os.environ.items() if name.startswith("PIP_"))
     ranked = (sections["global"], sections["install"], variables)
     return {name: value for options in ranked for name, value in options.items() if value}
 
@@ -33,7 +34,8 @@ def read(prefix: Path | None) -> dict[str, str]:
 def words(value: str) -> list[str]:
     """A list's items. pip splits at every space; a line that names an existing path is left whole."""
     lines = map(str.strip, value.splitlines())
-    return [word for line in lines for word in ([line] if os.access(line, os.F_OK) else line.split())]
+    found = [word for line in lines for word in ([line] if os.access(line, os.F_OK) else line.split())]
+    return [Setting(word, value.origin) for word in found] if isinstance(value, Setting) else found
 
 
 def _files(prefix: Path | None) -> Iterator[Path]:
@@ -68,7 +70,7 @@ def _parse(path: Path) -> configparser.RawConfigParser:
     return parser
 
 
-def _options(items: Iterable[tuple[str, str]]) -> dict[str, str]:
+def _option(name: str, value: str, origin: str | Path) -> tuple[str, Setting]:
+    name = name.lower().replace("_", "-").removeprefix("--")
     # cmd's `set NAME="value"` leaves the quotes in the value.
-    named = ((name.lower().replace("_", "-").removeprefix("--"), value.strip().strip("\"'")) for name, value in items)
-    return {_ALIASES.get(name, name): value for name, value in named}
+    return _ALIASES.get(name, name), Setting(value.strip().strip("\"'"), origin)

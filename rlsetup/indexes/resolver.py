@@ -9,9 +9,11 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import html
 import re
 import sys
 import tempfile
+import uuid
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -94,6 +96,10 @@ def locate(name: str, version: str, machine: Machine, sources: Sources, variant:
     raise next(iter(listed.failures()), Problem(message, id="no-matching-distribution"))
 
 
+class _Relisted(Exception):
+    """uv has failed on a page that it can be given a better copy of."""
+
+
 @dataclasses.dataclass(frozen=True)
 class _UvResolution:
     """A throw-away uv project in `folder`: only a project can tie torch to one index and leave the rest alone."""
@@ -111,9 +117,16 @@ class _UvResolution:
         return self.asked.sources
 
     def run(self) -> dict[str, str]:
-        listed = catalogue.of(self.sources)
         self._try_sources()
-        ordinary = [self._stub_wheels(), *listed.reachable()]
+        stubs = self._stub_wheels()
+        while True:
+            with contextlib.suppress(_Relisted):
+                return self._run(stubs)
+
+    def _run(self, stubs: Index) -> dict[str, str]:
+        listed = catalogue.of(self.sources)
+        pages = map(self._own_page, dict.fromkeys(index for index, _project in listed.relisted if not index.explicit))
+        ordinary = [stubs, *pages, *listed.reachable()]
         tied = self._tied_to_torch_folder()
         try:
             return self._ask([*dict.fromkeys(tied.values()), *ordinary], tied, self.sources.index_strategy)
@@ -162,7 +175,17 @@ class _UvResolution:
                 found = listed.find(name, version, self.machine, self.asked.variant)
                 if found and found[0].explicit:
                     tied[name] = found[0]
-        return tied
+        relisted = {index for name, index in tied.items() if (index, name) in listed.relisted}
+        return {name: self._own_page(index, tied) if index in relisted else index for name, index in tied.items()}
+
+    def _own_page(self, index: Index, tied: Iterable[str] = ()) -> Index:
+        """The index's relisted projects with no word of `.metadata` files, so that uv reads the wheels themselves."""
+        listed = catalogue.of(self.sources)
+        projects = dict.fromkeys([*tied, *(project for source, project in listed.relisted if source == index)])
+        wheels = (wheel for project in projects for wheel in listed.files(index, project, self.machine))
+        links = (f'<a href="{html.escape(wheel.url)}">{html.escape(wheel.filename)}</a>' for wheel in wheels)
+        page = self._write(f"{uuid.uuid4().hex}.html", "\n".join(links))
+        return Index(page.as_uri(), flat=True, explicit=index.explicit)
 
     def _stub_wheels(self) -> Index:
         folder = self.folder / "present"
@@ -225,9 +248,14 @@ class _UvResolution:
             if outcome.ok:
                 return outcome.stdout
             problem = uv.problem(outcome, sources)
+            listed = catalogue.of(self.sources)
+            if problem.id == "download-failed" and listed.relist(
+                asked, outcome.stderr, self.machine, self.asked.variant
+            ):
+                raise _Relisted
             # A project's conflicts are routine, and its sources have answered for each of its packages already.
             if self.asked.offered is None or problem.id != "no-matching-distribution":
-                catalogue.of(self.sources).retrace(asked)
+                listed.retrace(asked)
             if not outcome.timed_out or deadline >= _DEADLINE_SECONDS:
                 raise problem
             deadline *= 8

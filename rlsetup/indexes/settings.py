@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rlsetup.environment import stored_spec
-from rlsetup.indexes import mirrors, pip_config, urls, uv, uv_config
+from rlsetup.indexes import certificates, mirrors, pip_config, urls, uv, uv_config
 from rlsetup.indexes.mirrors import Mirror
-from rlsetup.indexes.model import Index
+from rlsetup.indexes.model import Index, Setting
 from rlsetup.indexes.urls import Login
 from rlsetup.system import paths
 from rlsetup.system.errors import BadInput
@@ -52,6 +52,8 @@ class Sources:
     link_mode: str | None = None
     python_mirror: str | None = field(default=None, repr=False)
     """Where uv fetches Pythons from."""
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """The variable, file or option behind each setting, by the setting's name, and behind each index's server."""
 
     @property
     def downloads(self) -> Path:
@@ -72,16 +74,22 @@ def load(
     of_uv, of_pip = uv_config.read(), pip_config.read(prefix)
     options = of_uv | of_pip
     if chosen:
-        options |= {"index-url": chosen.index, "no-index": "", "python-install-mirror": chosen.pythons}
+        options |= {"index-url": Setting(chosen.index, f"--mirror {mirror}"), "no-index": ""}
+        options.setdefault("python-install-mirror", chosen.pythons)
+    if bundle := certificates.from_variables():
+        options.setdefault("cert", bundle)
     for option, value in _stored_in(prefix) if of_project is None else of_project:
         adds = option in ("extra-index-url", "find-links")
         options[option] = f"{options.get(option, '')} {value.replace(' ', '%20')}" if adds else value
     offline = offline or uv_config.is_on(options.get("offline"))
     logins: list[Login] = []
+    origins = {name: value.origin for name, value in options.items() if isinstance(value, Setting)}
 
     def url_of(location: str) -> str:
         url, login = urls.parse(location)
         logins.extend(filter(None, [login]))
+        if isinstance(location, Setting):
+            origins.setdefault(urls.server(url), location.origin)
         return url
 
     def usable(url: str) -> bool:
@@ -115,6 +123,7 @@ def load(
         retries=int(_number(options, "retries", _RETRIES)),
         link_mode=options.get("link-mode"),
         python_mirror=options.get("python-install-mirror"),
+        origins=origins,
     )
 
 
@@ -141,8 +150,10 @@ def _indexes(options: Mapping[str, str], offline: bool) -> tuple[str, list[Index
 
 
 def _torch_location(asked: str | None, mirror: Mirror | None, options: Mapping[str, str]) -> str | None:
-    if asked := asked or os.environ.get("RLSETUP_TORCH_INDEX"):
-        return None if asked.lower() == "none" else _plausible(asked)
+    preset = os.environ.get("RLSETUP_TORCH_INDEX")
+    if asked := asked or preset:
+        origin = "RLSETUP_TORCH_INDEX" if asked == preset else "--torch-index"
+        return None if asked.lower() == "none" else _plausible(Setting(asked, origin))
     if uv_config.is_on(options.get("no-index")):
         return None
     return mirror.torch_index if mirror else mirrors.PYTORCH

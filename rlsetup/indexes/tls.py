@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import ssl
 import sys
 import threading
@@ -13,15 +12,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import certifi
 import requests.adapters
 import truststore
 import urllib3.exceptions
 
+from rlsetup.indexes import urls
 from rlsetup.indexes.settings import Sources
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
-
-_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
 class Adapter(requests.adapters.HTTPAdapter):
@@ -49,21 +48,22 @@ class Adapter(requests.adapters.HTTPAdapter):
     def _context(self, checked: bool) -> ssl.SSLContext:
         context = _checking_context(self._sources) if checked else _credulous_context()
         if self._sources.client_cert:
-            with _reading_certificate(self._sources.client_cert):
+            with _reading_certificate(self._sources.client_cert, self._sources.origins.get("client-cert")):
                 context.load_cert_chain(self._sources.client_cert, password="")
         return context
 
 
 def _checking_context(sources: Sources) -> ssl.SSLContext:
-    own = sources.cert or next(filter(None, map(os.environ.get, _BUNDLE_VARIABLES)), None)
     # Windows and macOS fetch missing roots only when they do the checking. OpenSSL is surer with a file of one's own.
-    if own is None and sys.platform in ("win32", "darwin"):
+    if sources.cert is None and sys.platform in ("win32", "darwin"):
         context: ssl.SSLContext = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     else:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_default_certs()
-    with _reading_certificate(path := Path(own or requests.utils.DEFAULT_CA_BUNDLE_PATH)):
-        context.load_verify_locations(**{"capath" if path.is_dir() else "cafile": str(path)})
+    context.load_verify_locations(certifi.where())
+    if path := sources.cert:
+        with _reading_certificate(path, sources.origins.get("cert")):
+            context.load_verify_locations(**{"capath" if path.is_dir() else "cafile": str(path)})
     return context
 
 
@@ -76,10 +76,9 @@ def _credulous_context() -> ssl.SSLContext:
 
 
 @contextlib.contextmanager
-def _reading_certificate(path: Path) -> Iterator[None]:
+def _reading_certificate(path: Path, origin: str | None) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         message = _("The certificate file {path} can't be used: {reason}").format(path=path, reason=error.strerror)
-        hint = _("It must be a PEM file. See pip's cert and client-cert settings, and SSL_CERT_FILE.")
-        raise BadInput(message, hint) from None
+        raise BadInput(urls.with_origin(message, origin), _("It must be a PEM file.")) from None

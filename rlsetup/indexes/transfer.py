@@ -32,10 +32,16 @@ class Transfer:
     """Appends to the file at `path`, which may hold the beginning from an earlier run."""
 
     def __init__(
-        self, wheel: Wheel, path: Path, sources: Sources, report: Callable[[Progress], None], stop: threading.Event
+        self,
+        wheel: Wheel,
+        url: str,
+        path: Path,
+        sources: Sources,
+        report: Callable[[Progress], None],
+        stop: threading.Event,
     ) -> None:
         self._wheel, self._path, self._sources, self._report, self._stop = wheel, path, sources, report, stop
-        self._client = web.client(sources)
+        self._url, self._client = url, web.client(sources)
         self._total = wheel.size
         self._unanswered = self._crawled = False
         self._received = path.stat().st_size if path.exists() else 0
@@ -66,7 +72,7 @@ class Transfer:
         silence = self._sources.stall_seconds if self._unanswered else min(self._sources.stall_seconds, _STALL_SECONDS)
         self._unanswered = True
         try:
-            with self._client.open(self._wheel.url, headers, silence=silence) as response:
+            with self._client.open(self._url, headers, silence=silence) as response:
                 self._unanswered = False
                 self._receive(response)
         except web.Failure as failure:
@@ -79,11 +85,11 @@ class Transfer:
         first = b""
         if response.status_code != _PARTIAL_CONTENT:
             # Looked at before starting over, so that a login page doesn't cost the part that has come.
-            web.check_is_archive(self._wheel.url, response, first := next(blocks, b""))
+            web.check_is_archive(self._url, response, first := next(blocks, b""))
             self._digest, self._received = hashlib.sha256(), 0
         elif not re.match(rf"bytes {self._received}-", response.headers.get("Content-Range", "")):
             self._digest, self._received = hashlib.sha256(), 0
-            raise web.Failure(self._wheel.url, "wrong Content-Range")
+            raise web.Failure(self._url, "wrong Content-Range")
         if (length := web.length_of(response)) is not None:
             self._total = self._received + length
         self._report(Progress(self._wheel, "downloading", self._received, self._total))
@@ -97,7 +103,7 @@ class Transfer:
                 self._received += len(block)
                 self._report(Progress(self._wheel, "downloading", self._received, self._total))
         if self._total and self._received < self._total:
-            raise web.Failure(self._wheel.url, f"IncompleteRead: {self._received} of {self._total} bytes")
+            raise web.Failure(self._url, f"IncompleteRead: {self._received} of {self._total} bytes")
 
     def _blocks(self, response: requests.Response) -> Iterator[bytes]:
         """The body, while it keeps coming. One that only drips gets one new connection."""
@@ -108,7 +114,7 @@ class Transfer:
             if time.monotonic() - start > min(self._sources.stall_seconds, _STALL_SECONDS):
                 again, self._crawled = self._crawled, _crawls(count, start)
                 if self._crawled:
-                    raise web.Failure(self._wheel.url, failures.CRAWL, transient=not again)
+                    raise web.Failure(self._url, failures.CRAWL, transient=not again)
                 start, count = time.monotonic(), 0
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+from rlsetup.indexes.model import Setting
 from rlsetup.system import paths, redaction
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -46,7 +47,13 @@ def invalid(location: str) -> BadInput:
         shown = redaction.without_credentials(f"https://{shown}").removeprefix("https://")
     shown = redaction.without_credentials(shown)
     hint = _("It must start with https://, http:// or file:, and a password in it must be percent-encoded.")
-    return BadInput(_("This package source is not a valid address: {url}").format(url=shown), hint)
+    message = _("This package source is not a valid address: {url}").format(url=shown)
+    return BadInput(with_origin(message, location.origin if isinstance(location, Setting) else None), hint)
+
+
+def with_origin(message: str, origin: str | None) -> str:
+    """An error's message, with the variable, file or option behind the setting that is at fault."""
+    return f"{message} {_('(set by {origin})').format(origin=origin)}" if origin else message
 
 
 def is_web_address(url: str) -> bool:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import tomlkit
 from uv import find_uv_bin
 
-from rlsetup.indexes import failures, urls
+from rlsetup.indexes import certificates, failures, urls
 from rlsetup.system import errors, process, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -31,6 +31,7 @@ _PLAIN_OUTPUT = {"NO_COLOR": "1", "UV_NO_WRAP": "1"}
 _DISK_FULL = re.compile(r"os error (28|112|122)\b|No space left on device")
 _DENIED = re.compile(r"os error (5|13|30|32)\b")
 _TOO_LONG = re.compile(r"os error (36|206)\b")
+_LINK_REFUSED = re.compile(r"failed to (hard ?link|create hard link)|os error 396\b", re.IGNORECASE)
 _NO_SOLUTION = re.compile(r"No solution found")
 _NETWORK = re.compile(r"Failed to (fetch|download)|error sending request|Request failed after")
 _WEB_ADDRESS = re.compile(r"https?://[^\s`)]+")
@@ -45,8 +46,13 @@ def run(
         settings = Path(folder, "uv.toml")
         tables = [index_table(index, sources) for index in sources.indexes]
         settings.write_bytes(tomlkit.dumps({"index": tables} if tables else {"no-index": True}).encode())
-        variables = {**_unset(), **_variables(sources), "UV_CONFIG_FILE": str(settings), **(env or {})}
-        return process.run([_program(), *arguments], deadline=deadline, env=variables, cwd=Path(folder))
+        variables = {**_unset(), **_variables(sources), **certificates.for_uv(sources.cert, Path(folder))}
+        variables |= {"UV_CONFIG_FILE": str(settings), **(env or {})}
+        start = functools.partial(process.run, [_program(), *arguments], deadline=deadline, cwd=Path(folder))
+        outcome = start(env=variables)
+        # uv turns to copying only if a wheel's first link fails, and OneDrive may refuse a later one.
+        refused = not outcome.ok and _LINK_REFUSED.search(outcome.stderr)
+        return start(env=variables | {"UV_LINK_MODE": "copy"}) if refused else outcome
 
 
 def resolving(sources: Sources, *, signed_links: bool = False) -> dict[str, str]:
@@ -89,13 +95,15 @@ def problem(outcome: process.Outcome, sources: Sources | None = None) -> Problem
     said = redaction.without_credentials(outcome.last_words(12))
     if outcome.timed_out:
         return Problem(_("uv didn't finish in time, and was stopped."), said, id="download-failed")
+    if blocked := errors.blocked_start(said):
+        return blocked
     if _DISK_FULL.search(outcome.stderr):
         return errors.disk_full(_("The disk filled up while uv was writing."))
     if _NO_SOLUTION.search(outcome.stderr):
         message = _("The package sources have no set of wheels that fits together on this Python.")
         return Problem(message, said, id="no-matching-distribution")
     if _NETWORK.search(said) and (address := _WEB_ADDRESS.search(said)):
-        return failures.explain(address[0], said, sources.proxy if sources else None)
+        return failures.explain(address[0], said, sources)
     if _DENIED.search(said):
         return Problem(_("uv can't write a file: it is read-only or in use."), said, id="install-access-denied")
     if _TOO_LONG.search(said):
@@ -143,7 +151,6 @@ def _unset() -> dict[str, str | None]:
 
 def _variables(sources: Sources) -> dict[str, str]:
     """Passwords travel here, since a command line is public and a file may be left behind."""
-    bundle = sources.cert or os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
     variables = {
         "UV_CACHE_DIR": sources.cache,
         "UV_OFFLINE": sources.offline and "1",
@@ -153,7 +160,6 @@ def _variables(sources: Sources) -> dict[str, str]:
         "UV_PYTHON_INSTALL_MIRROR": sources.python_mirror,
         "UV_INSECURE_HOST": " ".join(sources.trusted_hosts),
         "UV_SYSTEM_CERTS": "1",
-        "SSL_CERT_FILE": bundle,
         "SSL_CLIENT_CERT": sources.client_cert,
         **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), sources.proxy),
     }

@@ -14,7 +14,7 @@ from urllib.parse import quote
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from rlsetup.indexes.model import Index
+from rlsetup.indexes.model import Index, Setting
 from rlsetup.system import textfiles
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
@@ -49,14 +49,14 @@ def read() -> dict[str, str]:
     found = [option for path in filter(os.path.isfile, _files()) for option in _from_file(path)]
     options: dict[str, str] = {}
     for name, value in [*found, *_from_variables()]:
-        options[name] = f"{value}\n{options.get(name, '')}".strip() if name in _LISTS else value
+        options[name] = Setting(f"{value}\n{options.get(name, '')}".strip(), value.origin) if name in _LISTS else value
     return options
 
 
 def indexes() -> list[Index]:
     """The indexes that uv asks before its default one, in its order. Their locations are as written, logins and all."""
     found = [
-        Index(_named_index(entry))
+        Index(Setting(_named_index(entry), name))
         for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL")
         for entry in os.getenv(name, "").split()
     ]
@@ -97,10 +97,10 @@ def _tables(path: Path) -> Iterator[list[Mapping[str, Any]]]:
         raise BadInput(_("uv's settings in {path} can't be read: {reason}").format(path=path, reason=error)) from None
 
 
-def _from_file(path: Path) -> list[tuple[str, str]]:
+def _from_file(path: Path) -> list[tuple[str, Setting]]:
     with _tables(path) as tables:
         options = [option for table in tables for option in (*_plain_options(table), *_default_index(table))]
-        return [(name, _beside(path, value) if name in _LOCATIONS else value) for name, value in options]
+        return [(name, Setting(_beside(path, value) if name in _LOCATIONS else value, path)) for name, value in options]
 
 
 def _beside(path: Path, location: str) -> str:
@@ -125,14 +125,14 @@ def _extra_indexes(table: Mapping[str, Any], path: Path) -> Iterator[Index]:
         if not (index.get("default") or index.get("explicit")):
             location = _beside(path, _with_login(index.get("name"), index["url"]))
             ignored = tuple(index.get("ignore-error-codes", ()))
-            yield Index(location, flat=index.get("format") == "flat", ignored_statuses=ignored)
+            yield Index(Setting(location, path), flat=index.get("format") == "flat", ignored_statuses=ignored)
 
 
-def _from_variables() -> Iterator[tuple[str, str]]:
+def _from_variables() -> Iterator[tuple[str, Setting]]:
     for variable, name in _VARIABLES.items():
         if value := os.environ.get(variable, "").strip():
             value = _named_index(value) if name == "index-url" else value
-            yield name, value.replace(",", "\n") if name == "find-links" else value
+            yield name, Setting(value.replace(",", "\n") if name == "find-links" else value, variable)
 
 
 def _named_index(entry: str) -> str:

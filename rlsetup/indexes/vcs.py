@@ -13,7 +13,7 @@ from rlsetup.indexes import urls, web
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.pages import Link
 from rlsetup.indexes.settings import Sources
-from rlsetup.system import process, redaction
+from rlsetup.system import process, redaction, state
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -89,7 +89,7 @@ def checkout(url: str, sources: Sources) -> Path:
             repository, sources, "-C", folder, "archive", "--prefix=source/", f"--output={draft}", f"{commit}:{inside}"
         )
         (cache / commit).mkdir(exist_ok=True)
-        return draft.replace(cache / commit / draft.name)
+        return state.rename(draft, cache / commit / draft.name)
 
 
 def git() -> Path | None:

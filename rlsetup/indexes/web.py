@@ -84,9 +84,9 @@ class Client:
         except _ERRORS as error:
             raise _failure(url, error) from None
 
-    def listing(self, url: str, *, within: float | None = None) -> Page:
+    def listing(self, url: str, *, within: float | None = None, patient: bool = False) -> Page:
         """A page of links to files."""
-        page = self._page(url, pages.ACCEPT, within)
+        page = self._page(url, pages.ACCEPT, within, patient)
         if pages.may_replace_listing(page.body) and (pages.asks_to_sign_in(page.body) or self._has_everything(url)):
             raise _portal(url)
         return page
@@ -117,8 +117,9 @@ class Client:
                 raise Failure(url, failures.CRAWL)
         return bytes(body)
 
-    def _page(self, url: str, accept: str, within: float | None = None) -> Page:
-        """A small document, read whole. A server that is absent or silent is not asked again."""
+    def _page(self, url: str, accept: str, within: float | None = None, patient: bool = False) -> Page:
+        """A small document, read whole. An absent server is not asked again; a silent one only if `patient`."""
+        final = ("ConnectionRefused", "NameResolution", *(() if patient else ("timed out",)))
         for attempt in range(self._sources.retries + 1):
             time.sleep(pause(attempt))
             try:
@@ -127,7 +128,7 @@ class Client:
                     return Page(response.url, response.headers.get("Content-Type", ""), body)
             except Failure as failure:
                 last = failure
-                absent = any(sign in failure.evidence for sign in ("timed out", "ConnectionRefused", "NameResolution"))
+                absent = any(sign in failure.evidence for sign in final)
                 # A server that has answered gets every retry. One that may be blocked mustn't keep the user waiting.
                 if absent or not failure.transient or (failure.status is None and attempt >= _RETRIES_UNANSWERED):
                     break
@@ -146,9 +147,7 @@ class Client:
         return all(self._refusal(method, url) in GONE for method in ("HEAD", "GET"))
 
     def explain(self, failure: Failure) -> Problem:
-        proxies = requests.utils.get_environ_proxies(failure.url)
-        proxy = self._sources.proxy or requests.utils.select_proxy(failure.url, proxies)
-        return failures.explain(failure.url, failure.evidence, proxy)
+        return failures.explain(failure.url, failure.evidence, self._sources)
 
     def _refusal(self, method: str, url: str) -> int | None:
         try:

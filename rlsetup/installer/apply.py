@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rlsetup.environment import stored_spec
+from rlsetup.environment import host, stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes import download, uv
 from rlsetup.indexes.model import Fetched
@@ -40,7 +40,8 @@ def apply(transaction: Transaction, fetched: Sequence[Fetched], change: Change) 
     from_conda = conda.owners(target.prefix, transaction.leaving)
     leaving = [*_leaving_files(transaction), *(file for package in from_conda for file in package.files)]
 
-    preflight.check_space([(target.prefix, sum(wheel.size for wheel in contents))])
+    copies = 2 if host.is_in_onedrive(target.prefix) else 1
+    preflight.check_space([(target.prefix, copies * sum(wheel.size for wheel in contents))])
     preflight.check_path_length(incoming)
     preflight.check_not_in_use(leaving)
 
@@ -99,8 +100,9 @@ def _leaving_files(transaction: Transaction) -> Iterator[Path]:
 def _unpack(transaction: Transaction, fetched: Sequence[Fetched], staging: Path) -> None:
     """Not through uv's cache: its files are hard-linked, so an edit in one environment would reach all others."""
     # Installer metadata would make `pip freeze` list every package by its path among the downloads.
-    flags = ["--no-index", "--no-deps", "--no-installer-metadata", "--no-cache", "--link-mode=hardlink"]
-    on_this_drive = dict.fromkeys(("TMPDIR", "TMP"), str(staging))
+    flags = ["--no-index", "--no-deps", "--no-installer-metadata", "--no-cache"]
+    variables = dict.fromkeys(("TMPDIR", "TMP"), str(staging))  # On this drive, so that files can be linked.
+    variables["UV_LINK_MODE"] = "copy" if host.is_in_onedrive(transaction.target.prefix) else "hardlink"
     with _list_of(fetched) as wheels:
         arguments = [
             "pip",
@@ -111,7 +113,7 @@ def _unpack(transaction: Transaction, fetched: Sequence[Fetched], staging: Path)
             "--requirements",
             str(wheels),
         ]
-        outcome = uv.run(arguments, transaction.sources, deadline=_DEADLINE_SECONDS, env=on_this_drive)
+        outcome = uv.run(arguments, transaction.sources, deadline=_DEADLINE_SECONDS, env=variables)
     if not outcome.ok:
         raise uv.problem(outcome)
 

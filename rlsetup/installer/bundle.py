@@ -131,7 +131,7 @@ def _copy(item: Fetched, folder: Path) -> Fetched:
         draft = folder / "partial"
         try:
             shutil.copyfile(item.path, draft)
-            draft.replace(path)
+            state.rename(draft, path)
         finally:
             with contextlib.suppress(OSError):
                 draft.unlink()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -66,6 +67,9 @@ def _fetch_python(series: str, sources: Sources) -> None:
     # Left to itself, uv would also write to the registry and put a python on PATH.
     arguments = ["python", "install", "--no-registry", "--no-bin", series]
     outcome = uv.run(arguments, sources, deadline=_FETCH_SECONDS)
+    # Each uv asks for the release of its own date, and a mirror may keep only the latest.
+    if sources.python_mirror and not outcome.ok and re.search(r"\b(404|410)\b", outcome.stderr):
+        outcome = uv.run(arguments, replace(sources, python_mirror=None), deadline=_FETCH_SECONDS)
     if not outcome.ok:
         hint = _("Install the 64-bit Python {series} from https://www.python.org/downloads/, or use --conda NAME.")
         message = _("uv could not fetch Python {series}: {reason}")

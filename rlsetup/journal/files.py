@@ -8,15 +8,11 @@ import functools
 import os
 import shutil
 import stat
-import time
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 
 from rlsetup.system import state
 
-# A virus scanner holds a new file open for a moment, and Windows then refuses to move or delete it.
-_RETRY_PAUSES = (0.1, 0.4, 1.0)
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 
 
@@ -50,7 +46,7 @@ def move(source: Path, destination: Path) -> None:
     delete(destination)
     destination.parent.mkdir(parents=True, exist_ok=True)
     try:
-        _patiently(lambda: source.rename(destination))
+        state.patiently(lambda: source.rename(destination))
     except OSError as error:
         if error.errno != errno.EXDEV or is_folder(source):
             raise
@@ -78,7 +74,7 @@ def delete(path: Path, trash: Path | None = None) -> None:
     It does let the file be moved, so such a one goes to `trash`.
     """
     for file in within(path):
-        _patiently(functools.partial(_unlink_or_move, file, trash))
+        state.patiently(functools.partial(_unlink_or_move, file, trash))
     prune(path)
 
 
@@ -112,12 +108,3 @@ def _unlink(path: Path) -> None:
     except PermissionError:
         path.chmod(stat.S_IREAD | stat.S_IWRITE)  # Windows doesn't delete a read-only file.
         path.unlink()
-
-
-def _patiently(action: Callable[[], object]) -> None:
-    for pause in _RETRY_PAUSES:
-        with contextlib.suppress(PermissionError):
-            action()
-            return
-        time.sleep(pause)
-    action()

@@ -48,6 +48,8 @@ class Machine:
     """The version of an installed CUDA Toolkit, which wheels don't need."""
     driver_cuda: str | None = None
     """The newest CUDA that the driver says it supports. Builds need only the same major version."""
+    absent_gpus: tuple[str, ...] = ()
+    """NVIDIA cards that Windows remembers, while none is there: switched off, or removed."""
 
     @property
     def gpus_to_serve(self) -> tuple[Gpu, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators.cuda import status
 from rlsetup.components.mujoco import releases
 from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import parse
@@ -199,6 +200,8 @@ def _cpu_warnings(decision: Decision) -> Iterator[str]:
     request, choice = decision.request, decision.choice
     if request.gpus:
         yield _("Training will run on the CPU, not on {gpu}.").format(gpu=request.gpus[0].name)
+    elif request.variant != "cpu" and (lines := status.switched_off(request.machine)):
+        yield " ".join(lines)
     if not choice.build.for_gpu or choice.version_string == request.keepable.get("torch"):
         return
     if request.variant == choice.build.variant:

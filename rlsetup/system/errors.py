@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import errno
+import re
 from collections.abc import Mapping, Sequence
 
 from rlsetup.system.language import _
 
 _WINDOWS_DISK_FULL = (39, 112)
 _WINDOWS_PATH_TOO_LONG = 206
+# Smart App Control or WDAC, and AppLocker, as Python and uv number them.
+_BLOCKED = re.compile(r"(?:WinError|os error) (?:4551|1260)\b")
 
 
 class Problem(Exception):
@@ -63,6 +66,17 @@ def disk_full(message: str) -> Problem:
     return Problem(message, hint, id="disk-full")
 
 
+def blocked_start(said: str) -> Problem | None:
+    """If these last words of a program mean that a policy refused to start it."""
+    if not _BLOCKED.search(said):
+        return None
+    hint = _(
+        "This is Smart App Control, or your organisation's policy. A Python from python.org is signed, and is "
+        "refused less often. On a managed PC, ask the administrator for a rule, or for a folder that is allowed."
+    )
+    return Problem(_("A security policy blocks a program: {said}").format(said=said), hint, id="dll-blocked")
+
+
 def from_os_error(error: OSError) -> Problem:
     """Word an error from the file system by its number, since Windows translates the text."""
     path = error.filename2 or error.filename or _("a file")
@@ -77,4 +91,4 @@ def from_os_error(error: OSError) -> Problem:
             _("Close programs that use it, or work in a folder of your own."),
             id="install-access-denied",
         )
-    return Problem(f"{path}: {error.strerror or error}")
+    return blocked_start(str(error)) or Problem(f"{path}: {error.strerror or error}")

@@ -61,7 +61,9 @@ def run(
     try:
         child = _start(argv, {"PYTHONIOENCODING": "utf-8", **(env or {})}, cwd)
     except OSError as error:
-        return Outcome(None, stderr=f"{argv[0]}: {error.strerror or error}")
+        # Windows translates the text, so only the number tells the cause for sure.
+        number = f" [WinError {code}]" if (code := getattr(error, "winerror", None)) else ""
+        return Outcome(None, stderr=f"{argv[0]}: {error.strerror or error}{number}")
     stdout, stderr = bytearray(), bytearray()
     try:
         with tied(child):

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 
 FORMAT_VERSION = 1
+_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2.0, 2.0, 3.0)
+_T = TypeVar("_T")
 
 
 def home() -> Path:
@@ -45,6 +49,20 @@ def write_whole(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def rename(source: Path, destination: Path) -> Path:
+    """In the place of any file that is there."""
+    return patiently(lambda: source.replace(destination))
+
+
+def patiently(action: Callable[[], _T]) -> _T:
+    """A virus scanner holds a new file open while it reads it, and Windows then refuses to move or delete it."""
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.accelerators import detection
-from rlsetup.environment import location, pythons
+from rlsetup.environment import host, location, pythons
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import apply, destination, from_lock, solver, uv_project
@@ -102,6 +102,9 @@ class Install:
                 "This environment has Python {python}, and the code suits {best}. To get that, give --env a new folder."
             )
             self.ui.tell(advice.format(python=machine.python, best=best[0]))
+        if host.is_in_onedrive(chosen.target.prefix):
+            warning = _("OneDrive will upload this environment's thousands of files. To avoid that, add: --env C:\\rl")
+            self.ui.tell(warning)
         if self.dry_run and self.offline:
             self._show(self._plan_from_tables(InstalledPackages.read(chosen.target, machine), chosen.target.prefix))
             return None

@@ -65,7 +65,7 @@ try:
             for name, value in values.items():
                 winreg.SetValueEx(key, name, 0, winreg.REG_SZ, value)
     for adapter in adapters.in_registry(root):
-        print(adapter.name, adapter.driver)
+        print(adapter.name, adapter.driver if adapter.present else "absent")
 finally:
     delete(root)
 """
@@ -78,11 +78,12 @@ def test_a_name_tells_the_capability(capability, names):
     )
 
 
-def test_the_registry_lists_cards_with_and_without_a_driver_but_not_removed_ones(windows):
+def test_the_registry_lists_cards_with_and_without_a_driver_and_marks_removed_ones(windows):
     result = windows.run(windows.tool_python(), "-c", _READ_REGISTRY.format(checkout=windows.path(cache.CHECKOUT)))
     assert result.succeeded().out.splitlines() == [
         "Intel(R) UHD Graphics None",
         "NVIDIA GeForce RTX 3060 581.57",
+        "NVIDIA GeForce GTX 960 absent",
         "NVIDIA GPU [10de:2f04] None",
     ]
 

@@ -229,12 +229,12 @@ def test_ctrl_c_does_not_wait_for_a_stalled_download(linux, index):
 
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_is_shown(index, original, monkeypatch, capsys, terminal):
-    monkeypatch.setattr(downloads, "_LARGE_BYTES", 1000)
+    monkeypatch.setattr(downloads, "_SECONDS_BETWEEN_LINES", 0)
     monkeypatch.setenv("TTY_COMPATIBLE", str(int(terminal)))
     monkeypatch.setenv("TERM", "xterm")
     index.cut(r"\.whl", after=SIZE // 2, times=1)
     changes.fetch(Terminal(), [find()], settings.load())
     shown = capsys.readouterr().out
     assert "complete and checked: 1 (0.3 MB)" in shown
-    expected = ["1/1"] if terminal else ["Downloading torch 1 (30", "trying again", "torch 1: 100%"]
+    expected = ["1/1"] if terminal else ["Downloading torch 1 (30", "trying again", "kB / 30"]
     assert all(words in shown for words in expected), shown

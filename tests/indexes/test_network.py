@@ -129,5 +129,6 @@ def test_an_install_over_tls_with_a_password_and_a_cut(host, secure_index, certi
         ("error sending request for url (https://a.test:407/certificate/)", "can't be reached"),
     ],
 )
-def test_causes_are_told_apart(evidence, words):
-    assert words in failures.explain("https://a.test/simple/", evidence, "http://proxy.test:1").message
+def test_causes_are_told_apart(evidence, words, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.test:1")
+    assert words in failures.explain("https://a.test/simple/", evidence).message

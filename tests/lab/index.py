@@ -66,6 +66,7 @@ class Index:
     """Set `hashes`, `metadata` (PEP 658), `ranges`, `json` (PEP 691) or `login` ("user:password") at any time.
 
     With a `prefix` such as "/t/TOKEN", or a `signature` such as "token=X" for the links, all else is forbidden.
+    With a `file_host`, the links lead there.
     """
 
     def __init__(self, folder, tls=None):
@@ -73,7 +74,7 @@ class Index:
         self.hashes = self.metadata = self.ranges = True
         self.json = False
         self.login = None
-        self.prefix = self.signature = ""
+        self.prefix = self.signature = self.file_host = ""
         self.requests = []
         self.stalled = threading.Event()
         """Set once a request is being kept waiting."""
@@ -176,7 +177,7 @@ class Index:
         return self
 
     def _link(self, file):
-        return self.prefix + file.link + (self.signature and f"?{self.signature}")
+        return self.file_host + self.prefix + file.link + (self.signature and f"?{self.signature}")
 
     def _fault_for(self, method, path):
         always = ("fail", "portal")
@@ -190,7 +191,7 @@ class Index:
     def _content(self, path, accept):
         """The type and the body, or None if there is no such thing."""
         match path.strip("/").split("/"):
-            case ["files", place, name]:
+            case ["files" | "whl" as root, place, name] if root == "files" or ".whl" in name:
                 return self._file(place, name)
             case ["simple" as place, project] | ["whl", place, project]:
                 files = [file for file in self._files if (file.place, file.project) == (place, project)]

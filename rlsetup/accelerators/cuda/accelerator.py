@@ -52,9 +52,16 @@ class Cuda:
         return (*release, in_full, is_default, not build.inferred, number if in_full else -number)
 
     def check_driver(self, machine: Machine, advice: Callable[[], Sequence[str]]) -> None:
+        if machine.driver_state == "failed" and machine.absent_gpus:
+            message, fix = status.switched_off(machine)
+            hint = "\n".join([fix, _("To do without the GPU:")])
+            raise Problem(message, hint, id="gpu-not-visible", commands=_WITHOUT_THE_GPU)
         if machine.driver_state == "failed":
             message = _("The NVIDIA driver query failed, so it is unknown which build suits this computer: {error}")
-            hint = _("Restart the computer, or reinstall the driver from {link}. To do without the GPU:")
+            hint = _(
+                "On a laptop, leave Eco or iGPU-only mode. Restart the computer, or reinstall the driver from {link}. "
+                "To do without the GPU:"
+            )
             raise Problem(
                 message.format(error=machine.driver_error or "?"),
                 hint.format(link=fit.DRIVER_DOWNLOADS),

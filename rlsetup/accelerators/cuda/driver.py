@@ -161,6 +161,8 @@ def toolkit_version() -> str | None:
 
 def with_gpus(machine: Machine, answer: Answer | Failure | None, found: Sequence[Adapter]) -> Machine:
     """Weigh what the driver said against the adapters that the system lists."""
+    absent = tuple(adapter.name for adapter in found if adapter.maker == "NVIDIA" and not adapter.present)
+    found = [adapter for adapter in found if adapter.present]
     machine = replace(machine, other_gpus=tuple(adapter.name for adapter in found if adapter.maker != "NVIDIA"))
     if isinstance(answer, Answer) and answer.gpus:
         gpus = marked(answer.gpus, answer.uuids, os.environ)
@@ -168,7 +170,7 @@ def with_gpus(machine: Machine, answer: Answer | Failure | None, found: Sequence
     cards = [adapter for adapter in found if adapter.maker == "NVIDIA"]
     version = next((card.driver for card in cards if card.driver), None)
     gpus = marked([Gpu(card.name, capability_of(card.name)) for card in cards], (), os.environ)
-    machine = replace(machine, driver=version, gpus=gpus)
+    machine = replace(machine, driver=version, gpus=gpus, absent_gpus=() if cards else absent)
     if isinstance(answer, Failure):
         return _failed(machine, answer.message)
     if not cards:

@@ -16,13 +16,17 @@ _AMD_OR_INTEL = re.compile(r"AMD|Radeon|Intel", re.IGNORECASE)
 
 
 def judge(static: StaticFacts, machine: Machine) -> Finding:
+    # A card that was removed for good is no fault beside a CPU build.
+    if machine.absent_gpus and (machine.driver_state == "failed" or torch_builds.cuda_of(static.torch_variant or "")):
+        summary, fix = switched_off(machine)
+        return warning("gpu-not-visible", "gpu", summary, machine.driver_error, fix=fix)
     if machine.driver_state == "failed":
         summary = _("unknown: the NVIDIA driver didn't answer")
         return warning("gpu-query-failed", "gpu", summary, machine.driver_error, *map(_name, machine.gpus))
     if problem := out_of_reach(static, machine):
         return as_warning(problem) if static.cpu_chosen else problem
     if not machine.gpus:
-        return healthy("gpu", _without_nvidia(machine), *cuda_versions(static, machine))
+        return healthy("gpu", _without_nvidia(machine), *switched_off(machine), *cuda_versions(static, machine))
     summary = _("{gpus}, driver {driver}").format(gpus=", ".join(map(_name, machine.gpus)), driver=machine.driver)
     versions = [_("up to CUDA {version}").format(version=cuda) for cuda in filter(None, [_driver_cuda(machine)])]
     if machine.toolkit:
@@ -32,6 +36,16 @@ def judge(static: StaticFacts, machine: Machine) -> Finding:
     if machine.other_gpus:
         summary += _("; also {others}").format(others=", ".join(machine.other_gpus))
     return healthy("gpu", summary, *cuda_versions(static, machine))
+
+
+def switched_off(machine: Machine) -> tuple[str, ...]:
+    """What is the matter and what to do, if Windows remembers a card that isn't there."""
+    if not machine.absent_gpus:
+        return ()
+    return (
+        _("{gpu} is switched off, or has been removed.").format(gpu=machine.absent_gpus[-1]),
+        _("On a laptop, leave Eco or iGPU-only mode in its maker's app, and run this again."),
+    )
 
 
 def out_of_reach(static: StaticFacts, machine: Machine) -> Finding | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from rich import filesize
@@ -14,8 +15,7 @@ from rlsetup.cli.screen import Screen
 from rlsetup.indexes.model import Progress, Wheel
 from rlsetup.system.language import _
 
-_LARGE_BYTES = 20_000_000
-_LINES_PER_FILE = 10
+_SECONDS_BETWEEN_LINES = 20
 
 
 @contextlib.contextmanager
@@ -75,25 +75,29 @@ def _note(progress: Progress, task: bars.Task) -> str:
 
 
 class _Lines:
-    """A line when a download starts or is tried again, and one for each tenth of a large file."""
+    """A line when a download starts or is tried again, and now and then one for all of them together."""
 
     def __init__(self, screen: Screen) -> None:
-        self._screen = screen
-        self._steps: dict[Wheel, int] = {}
+        self._screen, self._last_line = screen, time.monotonic()
+        self._latest: dict[Wheel, Progress] = {}
+        self._lock = threading.Lock()
 
     def show(self, progress: Progress) -> None:
-        wheel, total = progress.wheel, progress.total or 0
+        wheel = progress.wheel
         if progress.stage == "retrying":
             self._screen.say(_("{package}: the download failed, trying again").format(package=_title(wheel)), indent=2)
         if progress.stage != "downloading":
             return
-        step = progress.received * _LINES_PER_FILE // total if total >= _LARGE_BYTES else 0
-        if wheel not in self._steps:
-            size = f" ({filesize.decimal(total)})" if total else ""
-            self._screen.say(_("Downloading {package}").format(package=_title(wheel) + size))
-        elif step > self._steps[wheel]:
-            self._screen.say(f"{_title(wheel)}: {progress.received / total:.0%}", indent=2)
-        self._steps[wheel] = step
+        with self._lock:
+            if wheel not in self._latest:
+                size = f" ({filesize.decimal(progress.total)})" if progress.total else ""
+                self._screen.say(_("Downloading {package}").format(package=_title(wheel) + size))
+            self._latest[wheel] = progress
+            if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+                self._last_line = time.monotonic()
+                received = sum(one.received for one in self._latest.values())
+                total = sum(one.total or one.received for one in self._latest.values())
+                self._screen.say(f"{filesize.decimal(received)} / {filesize.decimal(total)}", indent=2)
 
 
 def _title(wheel: Wheel) -> str:

@@ -1,8 +1,10 @@
-"""Run rlsetup from a fresh clone. It needs only Python 3.10 or newer, and leaves that Python as it is.
+"""Run rlsetup from a fresh clone, or as a bundle's install.py with no network. It leaves your Python as it is.
 
 python start.py                 install the stack, check it, and train an agent
 python start.py doctor ...      any rlsetup command
-python start.py test ...        the tests; further arguments go to pytest
+python start.py test ...        in a clone, the tests; further arguments go to pytest
+
+It needs Python 3.10 or newer. On a Windows that has none, start.cmd takes the same arguments.
 """
 
 from __future__ import annotations
@@ -10,43 +12,108 @@ from __future__ import annotations
 import ctypes
 import hashlib
 import itertools
+import json
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parent
+HERE = Path(os.path.abspath(__file__)).parent  # noqa: PTH100 - resolving would turn a mapped drive into a UNC path
+SYSTEM = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
 PYTEST = ["-m", "pytest", "--numprocesses=2", "--dist=loadgroup"]
+# Not rlsetup.exe, which is unsigned, and which Smart App Control blocks. Nor -m, which searches the working directory.
+RLSETUP = ["-c", "import sys; sys.path[:] = filter(None, sys.path); from rlsetup.cli.app import main; main()"]
+QUIETLY = ["--quiet", "--disable-pip-version-check", "--no-compile", "--no-user"]
 
 
-def program_in(environment: Path, name: str) -> Path:
-    return environment / "Scripts" / f"{name}.exe" if os.name == "nt" else environment / "bin" / name
-
-
-def prepare(name: str, pip_options: list[str]) -> Path:
-    """A private environment under .tools that runs this checkout, rebuilt when pyproject.toml changes."""
-    environment = CHECKOUT / ".tools" / name
+def prepare(environment: Path, recipe: str, fill: Callable[[str], None], base: str = sys.executable) -> str:
+    """The Python of a private environment, which is made again when its recipe changes."""
+    python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     # rlsetup knows its private environments by this file, and never takes one for the user's.
     stamp = environment / "rlsetup-tool.txt"
-    recipe = hashlib.sha256((CHECKOUT / "pyproject.toml").read_bytes() + os.fsencode(CHECKOUT)).hexdigest()
-    if stamp.is_file() and stamp.read_text() == recipe and program_in(environment, "python").exists():
-        return environment
-    print(f"Setting up {environment} (first run only)...", file=sys.stderr, flush=True)
-    shutil.rmtree(environment, ignore_errors=True)
-    python = str(program_in(environment, "python"))
-    # pip, not uv, because it already knows the user's mirror, proxy and certificates.
-    pip = [python, "-I", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", "--no-user"]
-    step([sys.executable, "-I", "-m", "venv", str(environment)], "On Debian or Ubuntu, install python3-venv first.")
-    network = "Check the network; in China, add --mirror tuna."
-    if "--group" in pip_options:
-        step([*pip, "pip>=25.1"], network)  # The first that reads dependency groups.
-    step([*pip, "--editable", ".", *pip_options], network)
-    # Python reads this file in the system's code page, which may lack the letters of the checkout's path.
-    for link in environment.glob("**/site-packages/*rlsetup.pth"):
-        link.write_text(os.path.relpath(CHECKOUT, link.parent))
-    stamp.write_text(recipe)
-    return environment
+    if not (stamp.is_file() and stamp.read_text() == recipe and python.exists() and has_its_base(environment)):
+        print(f"Setting up {environment} (first run only)...", file=sys.stderr, flush=True)
+        shutil.rmtree(environment, ignore_errors=True)
+        step([base, "-I", "-m", "venv", "--without-pip", str(environment)])
+        fill(str(python))
+        stamp.write_text(recipe)
+    return str(python)
+
+
+def has_its_base(environment: Path) -> bool:
+    lines = (environment / "pyvenv.cfg").read_text("utf-8").splitlines()
+    return any(Path(line.partition("=")[2].strip()).is_dir() for line in lines if line.startswith("home"))
+
+
+def for_the_clone(name: str, pip_options: list[str]) -> str:
+    def fill(python: str) -> None:
+        step([python, "-I", "-m", "ensurepip", "--default-pip"], "On Debian or Ubuntu, install python3-venv first.")
+        # pip, not uv, because it already knows the user's mirror, proxy and certificates.
+        pip = [python, "-I", "-m", "pip", "install", *QUIETLY]
+        network = "Try another --mirror." if "--index-url" in pip_options else "In China, add --mirror tuna."
+        if "--group" in pip_options:
+            step([*pip, "pip>=25.1"], network)  # The first that reads dependency groups.
+        step([*pip, "--editable", ".", *pip_options], f"Check the network. {network}")
+        # Python reads this file in the system's code page, which may lack the letters of the clone's path.
+        for link in Path(python).parents[1].glob("**/site-packages/*rlsetup.pth"):
+            link.write_text(os.path.relpath(clone, link.parent))
+
+    clone = HERE.resolve()
+    recipe = hashlib.sha256((clone / "pyproject.toml").read_bytes() + os.fsencode(clone)).hexdigest()
+    return prepare(clone / ".tools" / name, recipe, fill)
+
+
+def for_the_bundle() -> str:
+    """In the user's own folder, since a bundle may be read-only."""
+
+    def fill(python: str) -> None:
+        for path, sha256 in wheels.items():
+            if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+                sys.exit(f"{path} is missing or damaged. Copy the whole bundle again.")
+        [pip] = [path for path in wheels if path.name.startswith("pip-")]
+        install = [str(pip / "pip"), "install", "--isolated", "--no-index", "--no-deps", *QUIETLY]
+        step([python, "-I", *install, *(str(path) for path in wheels if path != pip)], PIP_CONFIG_FILE=os.devnull)
+
+    wheels, home = tool_wheels(), own_folder()
+    sys.path += [str(path) for path in wheels if path.name.startswith("rlsetup-")]
+    base = copy_pythons(home / "pythons")
+    recipe = hashlib.sha256(ascii([*wheels.values(), base]).encode()).hexdigest()[:8]
+    return prepare(home / f"bundle-{recipe}", recipe, fill, base)
+
+
+def tool_wheels() -> dict[Path, str]:
+    """rlsetup and what it needs on this Python, with their hashes."""
+    series = "{}.{}".format(*sys.version_info)
+    try:
+        manifest = json.loads((HERE / "bundle.json").read_bytes())
+        if manifest["os"] != SYSTEM:
+            sys.exit(f"This bundle is for {manifest['os']}, and this computer runs {SYSTEM}.")
+        if series not in manifest["tools"]:
+            sys.exit(f"Run this with Python {' or '.join(manifest['tools'])}, not {series}.")
+    except (KeyError, ValueError):
+        sys.exit("This bundle is incomplete. Copy or make it again.")
+    return {HERE / "wheels" / name: sha256 for name, sha256 in manifest["tools"][series].items()}
+
+
+def own_folder() -> Path:
+    usual = Path(os.environ.get("LOCALAPPDATA") or Path.home() / ".cache", "rlsetup")
+    home = Path(os.environ.get("RLSETUP_HOME") or usual)
+    home.mkdir(parents=True, exist_ok=True)
+    return home.resolve()  # The Store's Python has its writes redirected, and other programs need the real place.
+
+
+def copy_pythons(folder: Path) -> str:
+    """Environments must outlast the USB stick, so the bundle's Pythons are copied. Returns the one to build on."""
+    base = sys.executable
+    for name, version in json.loads((HERE / "bundle.json").read_bytes()).get("pythons", {}).items():
+        carried, copy, draft = HERE / name, folder / version, folder / f".{os.getpid()}"
+        if not copy.exists():
+            shutil.copytree(carried, draft, copy_function=shutil.copyfile, dirs_exist_ok=True)
+            draft.rename(copy)
+        base = str(copy / "python.exe") if carried.samefile(sys.base_prefix) else base
+    return base
 
 
 def mirror_options(arguments: list[str]) -> list[str]:
@@ -58,18 +125,19 @@ def mirror_options(arguments: list[str]) -> list[str]:
     return ["--index-url", named[0].index] if named else []
 
 
-def step(argv: list[str], hint: str) -> None:
-    done = subprocess.run(argv, cwd=CHECKOUT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+def step(argv: list[str], hint: str = "", **variables: str) -> None:
+    env = {**os.environ, **variables}
+    done = subprocess.run(argv, cwd=HERE, env=env, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if done.returncode:
         last_lines = done.stdout.decode(errors="replace").strip().splitlines()[-5:]
         sys.exit("\n".join([*last_lines, f"Set-up failed. {hint}"]))
 
 
-def with_command(arguments: list[str]) -> list[str]:
+def with_command(arguments: list[str], *install_options: str) -> list[str]:
     """Options alone are those of `install`."""
     first, *_rest = [*(arguments[2:] if arguments[:1] == ["--lang"] else arguments), "--"]
     named = not first.startswith("-") or first in ("-h", "--help", "--version")
-    return arguments if named else ["install", *arguments]
+    return arguments if named else ["install", *install_options, *arguments]
 
 
 def become(argv: list[str]) -> int:
@@ -86,14 +154,18 @@ def become(argv: list[str]) -> int:
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 10):  # noqa: UP036 - this file is what an older Python meets first
-        sys.exit("rlsetup needs Python 3.10 or newer: https://www.python.org/downloads/")
-    if arguments[:1] == ["test"]:
-        python = program_in(prepare("dev", ["--group", "dev"]), "python")
-        os.chdir(CHECKOUT)
-        return become([str(python), *PYTEST, *arguments[1:]])
-    rlsetup = program_in(prepare("run", mirror_options(arguments)), "rlsetup")
-    os.environ["RLSETUP_STARTED_BY"] = str(CHECKOUT / "start.py")
-    return become([str(rlsetup), *with_command(arguments)])
+        sys.exit("rlsetup needs Python 3.10 or newer. On Windows, run start.cmd. Or: https://www.python.org/downloads/")
+    is_clone = (HERE / "pyproject.toml").exists()
+    if is_clone and arguments[:1] == ["test"]:
+        python = for_the_clone("dev", ["--group", "dev"])
+        os.chdir(HERE)
+        return become([python, *PYTEST, *arguments[1:]])
+    # For the commands that rlsetup prints.
+    os.environ["RLSETUP_STARTED_BY"] = os.environ.pop("RLSETUP_START_CMD", str(HERE / Path(__file__).name))
+    os.environ["RLSETUP_STARTED_WITH"] = sys.executable
+    if is_clone:
+        return become([for_the_clone("run", mirror_options(arguments)), *RLSETUP, *with_command(arguments)])
+    return become([for_the_bundle(), *RLSETUP, *with_command(arguments, "--from", str(HERE))])
 
 
 if __name__ == "__main__":
@@ -102,4 +174,6 @@ if __name__ == "__main__":
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
-        sys.exit(f"Set-up failed: {error}")
+        blocked = getattr(error, "winerror", None) in (1260, 4551)
+        policy = "\nSmart App Control or a policy blocks this Python. One from python.org is signed, and may pass."
+        sys.exit(f"Set-up failed: {error}{policy if blocked else ''}")

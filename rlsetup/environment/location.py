@@ -112,7 +112,11 @@ def on_path() -> Location | None:
     for name in ("python.exe",) if sys.platform == "win32" else ("python", "python3"):
         for folder in filter(None, os.get_exec_path()):
             found = Location(Path(folder.strip('"'), name).absolute(), "path")
-            if os.access(found.python, os.X_OK) and not _is_private(found.root) and not is_store_stub(found.python):
+            if (
+                os.access(found.python, os.X_OK)
+                and not _is_private(found.root)
+                and not paths.is_store_stub(found.python)
+            ):
                 return found
     return None
 
@@ -123,12 +127,6 @@ def programs_on_path(name: str) -> Iterator[Path]:
         program = Path(folder.strip('"'), name)
         if program.is_absolute() and os.access(program, os.X_OK):
             yield program
-
-
-def is_store_stub(python: Path) -> bool:
-    """Windows' placeholder that opens the Microsoft Store; it is a real Python only once one is installed there."""
-    folder = python.parent
-    return folder.name.lower() == "windowsapps" and not any(folder.glob("PythonSoftwareFoundation.*"))
 
 
 def remember(root: Path) -> None:

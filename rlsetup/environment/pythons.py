@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rlsetup.environment import interpreter, location
 from rlsetup.environment.interpreter import Target
-from rlsetup.system import background, process, registry, textfiles
+from rlsetup.system import background, paths, process, registry, state, textfiles
 from rlsetup.system.errors import BadInput
 
 _HIVES: tuple[registry.Hive, ...] = ("HKEY_CURRENT_USER", "HKEY_LOCAL_MACHINE")
@@ -56,13 +56,14 @@ def _describe(python: Path) -> Target | None:
 
 
 def _candidates() -> list[Path]:
-    roots = (Path(sys.base_prefix), *_uv_roots(), *_conda_roots())
+    from_bundles = _folders_in(state.home() / "pythons")
+    roots = (Path(sys.base_prefix), *from_bundles, *_uv_roots(), *_conda_roots())
     own, *managed = map(_interpreter_in, roots)
     # One prefix, such as /usr, can hold several versions, so rlsetup's own is also asked for by name.
     exact = Path(sys.base_prefix, "bin", "python{}.{}".format(*sys.version_info))
     distinct: dict[str, Path] = {}
     for python in filter(None, (exact, own, *_from_launcher(), *_from_registry(), *_on_path(), *managed)):
-        if os.access(python, os.X_OK) and not location.is_store_stub(python):
+        if os.access(python, os.X_OK) and not paths.is_store_stub(python):
             in_venv = os.access(location.Location(python).root / "pyvenv.cfg", os.F_OK)
             # A venv's Python is a link to the installation, which then stands for it.
             distinct.setdefault(os.path.realpath(python), Path(os.path.realpath(python)) if in_venv else python)

@@ -88,7 +88,8 @@ def naming_in(prose: str, target: Target | None) -> str:
 
     def named(found: re.Match[str]) -> str:
         words = tuple(found[1].split())
-        return f"`{shell.join(naming(words, target))}`" if naming(words, target) != words else found[0]
+        argv = naming(words, target, has_pip=bool(target and (target.site_packages / "pip").is_dir()))
+        return f"`{shell.join(argv)}`" if argv != words else found[0]
 
     return _QUOTED_COMMAND.sub(named, prose) if target else prose
 

@@ -63,7 +63,7 @@ def _plain(specifier: SpecifierSet) -> str:
     """Without exclusions that the bounds make anyway."""
     bounds = SpecifierSet([one for one in specifier if one.operator != "!="])
     limits = [one for one in specifier if one in [*bounds] or bounds.contains(named_by(one))]
-    return ",".join(map(str, sorted(limits, key=named_by)))
+    return ",".join(dict.fromkeys(map(str, sorted(limits, key=named_by))))
 
 
 def upheld(around: Surroundings, moving: Collection[str]) -> list[str]:

@@ -68,8 +68,8 @@ def _may_stand_beside(other: Hit, hit: Hit) -> bool:
 
 
 def _is_contradicted(signature: Signature, around: Surroundings) -> bool:
-    is_cured = signature.requires and around.meets(signature.requires)
-    return around.target is not None and bool(is_cured or (signature.beside and not around.meets(signature.beside)))
+    is_cured = around.target and signature.requires and around.meets(signature.requires)
+    return bool(is_cured or (signature.beside and not around.meets(signature.beside)))
 
 
 def _of_mechanisms(log: Log, around: Surroundings) -> Iterator[Hit]:

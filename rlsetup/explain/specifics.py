@@ -80,9 +80,7 @@ def _with_requirement(match: Finding, requirement: str, clues: Clues) -> Finding
     if around.lacks(name) or not is_in_use:
         return match
     if around.version(name):
-        match = replace(
-            match, summary=f"{match.summary} " + _("Installed is {package}.").format(package=around.label(name))
-        )
+        match = adding(match, _("Installed is {package}.").format(package=around.label(name)))
     return replace(match, remedy=drift.either(requirement, around.package_of(clues.frames.caller_of(name)), around))
 
 

@@ -128,6 +128,7 @@ def _in_place(wheel: Wheel, report: Report) -> Fetched:
 def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.Event) -> Fetched:
     path = _cached(wheel, sources)
     path.parent.mkdir(parents=True, exist_ok=True)
+    path = state.as_others_see(path)
     # Another rlsetup, at work on another environment, may want the same file.
     with FileLock(path.parent / "lock"):
         if path.exists():
@@ -187,6 +188,7 @@ def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
 def _built(archive: Fetched, sources: Sources) -> Fetched:
     folder = sources.downloads / f"built-{(archive.wheel.sha256 or '')[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
+    folder = state.as_others_see(folder)
     with FileLock(folder / "lock"):
         for path in folder.glob("*.whl"):
             with contextlib.suppress(Damaged):

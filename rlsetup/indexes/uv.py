@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from rlsetup.indexes.settings import Sources
 
 _QUESTION_SECONDS = 60
-_HARMLESS = re.compile(r"UV_(CONCURRENT_\w+|PYTHON_INSTALL_DIR|KEYRING_PROVIDER|LOCK_TIMEOUT)")
+_HARMLESS = re.compile(
+    r"UV_(CONCURRENT_\w+|PYTHON_INSTALL_DIR|PYTHON_DOWNLOADS_JSON_URL|KEYRING_PROVIDER|LOCK_TIMEOUT)"
+)
 # An address that is broken over two lines can't be masked.
 _PLAIN_OUTPUT = {"NO_COLOR": "1", "UV_NO_WRAP": "1"}
 _DISK_FULL = re.compile(r"os error (28|112|122)\b|No space left on device")

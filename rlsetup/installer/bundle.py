@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +19,10 @@ from rlsetup.indexes.model import Fetched, Wheel
 from rlsetup.indexes.resolver import Resolver
 from rlsetup.indexes.settings import Sources
 from rlsetup.indexes.transfer import sha256_of
-from rlsetup.installer import own_wheel, preflight, pylock_file, solver
+from rlsetup.installer import create_env, own_wheel, preflight, pylock_file, solver
 from rlsetup.installer.installed import InstalledPackages
 from rlsetup.installer.reconcile import Reconciler
+from rlsetup.journal import files
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import InstallOptions, Plan
 from rlsetup.model.spec import PYTHONS
@@ -32,7 +33,6 @@ from rlsetup.system.language import _
 
 _WHEELS = "wheels"
 _MANIFEST = "bundle.json"
-_SCRIPT = Path(__file__).with_name("bundle_script.py.txt")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Contents:
     stack: tuple[Wheel, ...]
     tools: Mapping[str, tuple[Wheel, ...]]
     """rlsetup's dependencies and pip, for each Python series that may run rlsetup there."""
+    pythons: tuple[str, ...] = ()
+    """The series that it carries."""
 
     @property
     def wheels(self) -> list[Wheel]:
@@ -59,7 +61,16 @@ def check_folder(folder: Path) -> bool:
     return (folder / stored_spec.LOCK_FILENAME).exists()
 
 
-def choose(machine: Machine, sources: Sources, options: InstallOptions, project: Project | None = None) -> Contents:
+def choose(
+    machine: Machine,
+    sources: Sources,
+    options: InstallOptions,
+    project: Project | None = None,
+    *,
+    with_python: bool = False,
+) -> Contents:
+    if with_python and machine.os != "windows":
+        raise BadInput(_("--with-python is for Windows computers, and this bundle is for {os}.").format(os=machine.os))
     if project:
         machine, solution = Reconciler(project, options, sources).for_another(machine)
     else:
@@ -73,7 +84,19 @@ def choose(machine: Machine, sources: Sources, options: InstallOptions, project:
         series: Resolver(dataclasses.replace(machine, python=series), sources, prefer=prefer).wheels(wanted)
         for series in _tool_pythons(machine)
     }
-    return Contents(machine, plan, stack, tools)
+    pythons = {machine.python, machine.python if machine.python in tools else PYTHONS[0]} if with_python else ()
+    return Contents(machine, plan, stack, tools, tuple(sorted(pythons, key=Version)))
+
+
+def fetch_pythons(contents: Contents, sources: Sources) -> list[Path]:
+    """Unpacked, since the other computer may have nothing to unpack them with."""
+    found = []
+    for series in contents.pythons:
+        folder = sources.downloads / f"python-{series}"
+        create_env.fetch_python(series, sources, folder)
+        # Beside each release, uv keeps a link that is named after its series.
+        found.append(max(folder.glob(f"cpython-{series}.*"), key=lambda path: Version(path.name.split("-")[1])))
+    return found
 
 
 def check_space(contents: Contents, folder: Path, sources: Sources) -> None:
@@ -82,7 +105,7 @@ def check_space(contents: Contents, folder: Path, sources: Sources) -> None:
     preflight.check_space([(sources.cache, download.missing_bytes(contents.wheels, sources)), (folder, copies)])
 
 
-def write(contents: Contents, fetched: Sequence[Fetched], folder: Path) -> int:
+def write(contents: Contents, fetched: Sequence[Fetched], pythons: Sequence[Path], folder: Path) -> int:
     """Make the bundle, or bring an earlier one up to date, and return its size in bytes."""
     manifest, wheels = folder / _MANIFEST, folder / _WHEELS
     earlier = state.load(manifest)
@@ -98,7 +121,8 @@ def write(contents: Contents, fetched: Sequence[Fetched], folder: Path) -> int:
     }
     stack = [copies[wheel] for wheel in contents.stack]
     texts = {
-        "install.py": _SCRIPT.read_bytes(),
+        "install.py": own_wheel.starter("start.py").read_bytes(),
+        **({"start.cmd": own_wheel.starter("start.cmd").read_bytes()} if contents.machine.os == "windows" else {}),
         "README.txt": _readme(contents).replace("\n", "\r\n").encode("utf-8-sig"),
         "machine.json": json.dumps(machine_files.to_json(contents.machine), indent=1).encode(),
         stored_spec.LOCK_FILENAME: pylock_file.render(stack, (), contents.machine, contents.plan, bundle=folder),
@@ -106,11 +130,25 @@ def write(contents: Contents, fetched: Sequence[Fetched], folder: Path) -> int:
     for name, text in texts.items():
         state.write_whole(folder / name, text)
     names = sorted({own.name, *(copy.path.name for copy in copies.values())})
-    state.save(manifest, {"os": contents.machine.os, "wheels": names, "tools": tools})
+    carried = _copy_pythons(pythons, folder, earlier.get("pythons", ()))
+    state.save(manifest, {"os": contents.machine.os, "wheels": names, "tools": tools, "pythons": carried})
     for path in wheels.iterdir():
         if path.name in earlier.get("wheels", ()) and path.name not in names:
             path.unlink()
-    return sum((wheels / name).stat().st_size for name in names)
+    parts = [*(wheels / name for name in names), *(folder / name for name in carried)]
+    return sum(path.stat().st_size for part in parts for path in files.within(part))
+
+
+def _copy_pythons(pythons: Sequence[Path], folder: Path, earlier: Collection[str]) -> dict[str, str]:
+    """Returns each folder's version. The newest goes into `python`, which is where start.cmd looks."""
+    for path in [path for path in folder.glob("python*") if path.name in earlier]:
+        files.delete(path)
+    carried = dict(zip(("python", "python-older"), reversed(pythons), strict=False))
+    for name, python in carried.items():
+        # On Linux, uv adds a link that leads nowhere.
+        links = shutil.ignore_patterns(*(path.name for path in python.iterdir() if path.is_symlink()))
+        shutil.copytree(python, folder / name, ignore=links, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    return {name: python.name.split("-")[1] for name, python in carried.items()}
 
 
 def _tool_pythons(machine: Machine) -> list[str]:
@@ -142,7 +180,9 @@ def _copy(item: Fetched, folder: Path) -> Fetched:
 def requirements_there(contents: Contents) -> str:
     """What the other computer must have already, in a sentence."""
     machine = contents.machine
-    if _runs_rlsetup(machine.python):
+    if contents.pythons:
+        sentence = _("It brings Python {python} for {os} ({arch}), and needs no network and nothing installed.")
+    elif _runs_rlsetup(machine.python):
         sentence = _("It needs Python {python} for {os} ({arch}), and no network.")
     else:
         sentence = _(
@@ -151,16 +191,20 @@ def requirements_there(contents: Contents) -> str:
     return sentence.format(python=machine.python, os=machine.os, arch=machine.arch, oldest=own_wheel.OLDEST_PYTHON)
 
 
+def first_command(contents: Contents) -> list[str]:
+    return [r".\start.cmd"] if contents.machine.os == "windows" else ["python3", "install.py"]
+
+
 def _readme(contents: Contents) -> str:
     lines = [
         _("This folder installs these packages, checks them and trains an agent:"),
         *(f"    {name} {version}" for name, version in contents.plan.packages.items()),
         "",
         requirements_there(contents),
-        _("Open a terminal in the folder where you want to work, and run install.py by its path:"),
-        "    python install.py",
+        _("Open a terminal in the folder where you want to work, and run this by its path:"),
+        f"    {' '.join(first_command(contents))}",
         "",
         _("Every other rlsetup command works the same way:"),
-        "    python install.py doctor",
+        f"    {' '.join(first_command(contents))} doctor",
     ]
     return "\n".join(lines) + "\n"

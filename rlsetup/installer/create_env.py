@@ -36,7 +36,7 @@ class VenvCreator:
 
     def make(self, root: Path, sources: Sources) -> None:
         if self.base is None:
-            _fetch_python(self.series, sources)
+            fetch_python(self.series, sources)
         mark = state.folder_in(root) / self.UNFINISHED
         state.write_whole(mark, b"")
         python = ["--python", str(self.base)] if self.base else ["--managed-python", "--python", self.series]
@@ -63,9 +63,13 @@ class CondaCreator:
 EnvCreator = VenvCreator | CondaCreator
 
 
-def _fetch_python(series: str, sources: Sources) -> None:
+def fetch_python(series: str, sources: Sources, windows_folder: Path | None = None) -> None:
+    """For this computer, into uv's own folder; or for any Windows PC, into `windows_folder`."""
+    wanted = (
+        [f"cpython-{series}-windows-x86_64-none", f"--install-dir={windows_folder}"] if windows_folder else [series]
+    )
     # Left to itself, uv would also write to the registry and put a python on PATH.
-    arguments = ["python", "install", "--no-registry", "--no-bin", series]
+    arguments = ["python", "install", "--no-registry", "--no-bin", *wanted]
     outcome = uv.run(arguments, sources, deadline=_FETCH_SECONDS)
     # Each uv asks for the release of its own date, and a mirror may keep only the latest.
     if sources.python_mirror and not outcome.ok and re.search(r"\b(404|410)\b", outcome.stderr):

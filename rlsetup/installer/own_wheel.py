@@ -21,6 +21,11 @@ _PACKAGE = Path(__file__).parents[1]
 _IN_CHECKOUT = child.source_folder("checks").parent != _PACKAGE
 
 
+def starter(name: str) -> Path:
+    """start.py or start.cmd."""
+    return (_PACKAGE.parent if _IN_CHECKOUT else _PACKAGE) / name
+
+
 def requirements() -> list[str]:
     """What rlsetup itself needs, without its extras."""
     if _IN_CHECKOUT:
@@ -40,7 +45,7 @@ def write(folder: Path) -> Path:
         "entry_points.txt": ["[console_scripts]", "rlsetup = rlsetup.cli.app:main"],
         "licenses/LICENSE": _licence().splitlines(),
     }
-    return pack(folder, "rlsetup", __version__, {name: path.read_bytes() for name, path in _files()}, texts)
+    return pack(folder, "rlsetup", __version__, {name: path.read_bytes() for name, path in sorted(_files())}, texts)
 
 
 def pack(folder: Path, name: str, version: str, files: Mapping[str, bytes], texts: Mapping[str, list[str]]) -> Path:
@@ -68,6 +73,7 @@ def pack(folder: Path, name: str, version: str, files: Mapping[str, bytes], text
 
 
 def _files() -> Iterator[tuple[str, Path]]:
+    yield from ((f"rlsetup/{name}", starter(name)) for name in ("start.cmd", "start.py"))
     folders = {
         "rlsetup": _PACKAGE,
         **{f"rlsetup/{name}": child.source_folder(name) for name in ("bridges", "checks", "ppo")},

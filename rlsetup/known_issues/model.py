@@ -43,7 +43,7 @@ class Signature:
     requires: str = ""
     """A requirement that cures it. Where the environment meets that already, the signature doesn't count."""
     beside: str = ""
-    """A requirement. Where the environment has another release of that package, the signature doesn't count."""
+    """A requirement. The signature counts only where the installed release is known to meet it."""
     rewrite: tuple[str, str] | None = None
     """A regular expression for the user's line, and its replacement."""
     predicts: str = ""

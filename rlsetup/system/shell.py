@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from rlsetup.system import lifetime
+from rlsetup.system import lifetime, paths
 
 Shell = Literal["powershell", "cmd", "posix"]
 
@@ -53,9 +53,14 @@ def quote(word: str, shell: Shell) -> str:
 
 def rlsetup_program() -> list[str]:
     """How this user starts rlsetup. From a clone it isn't on PATH, so a bare `rlsetup` couldn't be pasted."""
-    if script := os.environ.get("RLSETUP_STARTED_BY"):
-        return ["python" if shutil.which("python") else "python3", str(nearby(Path(script)))]
-    return ["rlsetup"]
+    if not (started_by := os.environ.get("RLSETUP_STARTED_BY")):
+        return ["rlsetup"]
+    script = nearby(Path(started_by))
+    if script.suffix.lower() == ".cmd":  # PowerShell runs nothing from the working directory by its bare name.
+        return [str(script) if script.is_absolute() else f".\\{script}"]
+    found = ((name, shutil.which(name)) for name in ("python", "py", "python3"))
+    working = (name for name, path in found if path and not paths.is_store_stub(Path(path)))
+    return [next(working, os.environ.get("RLSETUP_STARTED_WITH", "python")), str(script)]
 
 
 def nearby(path: Path) -> Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -52,6 +53,11 @@ def write_whole(path: Path, content: bytes) -> None:
         rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def as_others_see(path: Path) -> Path:
+    """What the Store's Python writes below AppData really lies elsewhere, and that is where uv must look."""
+    return path.resolve() if "windowsapps" in sys.base_prefix.lower() else path
 
 
 def rename(source: Path, destination: Path) -> Path:

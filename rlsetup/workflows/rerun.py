@@ -147,14 +147,16 @@ class Rerun:
         return detection.detect(self.launch.target)
 
     def _take_back_what_failed(self, last: Run) -> None:
-        failed: list[_Round] = []
-        while self.kept and not _helped(self.kept[-1], last):
-            failed.append(self.kept.pop())
+        """Rounds count only together, up to one after which the program gets further than before them."""
+        good = 0
+        for done, ended in enumerate([*(one.failure for one in self.kept), last][1:], 1):
+            good = done if _helped(self.kept[good:done], ended) else good
+        self.kept, failed = self.kept[:good], self.kept[good:]
         if not failed:
             return
         with journal.begin(self.launch.target.prefix, "fix", continuing=self._record) as change:
             if change.folder == self._record:
-                change.roll_back_to(failed[-1].earlier_steps)
+                change.roll_back_to(failed[0].earlier_steps)
                 self.ui.tell(_("That didn't get the program past its error, so it has been taken back."))
             else:
                 self.ui.tell(
@@ -179,20 +181,23 @@ def _error(ended: Run) -> object:
     return explanation and (explanation.error, explanation.trail, ended.status)
 
 
-def _helped(done: _Round, last: Run) -> bool:
+def _helped(rounds: Sequence[_Round], last: Run) -> bool:
     """One line can fail for many reasons in turn. An added package has then done its part, unless it is an import."""
-    before, after = done.failure.explanation, last.explanation
+    first, only_added = rounds[0].failure, not any(one.replaced_packages for one in rounds)
+    before, after = first.explanation, last.explanation
     if before is None or after is None:
         return True
-    if _error(done.failure) == _error(last):
+    if _error(first) == _error(last):
         return False
-    is_import = bool(after.trail) and after.trail[-1].code.startswith(("import ", "from "))
-    return _is_further(after.trail, before.trail) or not (done.replaced_packages or is_import)
+    if not after.trail:  # Nothing tells how far it got. The same last words mean that it had survived that error.
+        return only_added and last.last_words != first.last_words
+    is_import = after.trail[-1].code.startswith(("import ", "from "))
+    return _is_further(after.trail, before.trail) or (only_added and not is_import)
 
 
 def _is_further(trail: Sequence[SourceLine], earlier: Sequence[SourceLine]) -> bool:
     differing = (pair for pair in zip(trail, earlier, strict=False) if pair[0] != pair[1])
     now, then = next(differing, (None, None))
     if now is None or then is None:
-        return not (trail and len(trail) == len(earlier))
+        return len(trail) != len(earlier)
     return now.file != then.file or now.line > then.line

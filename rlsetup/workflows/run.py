@@ -32,6 +32,7 @@ class Run:
     """Where it crashed, which the user hasn't seen yet."""
     explanation: Explanation | None = None
     """None unless it failed."""
+    last_words: str = ""
 
 
 def _position_of_input() -> int | None:
@@ -64,7 +65,7 @@ class Launch:
 
         crash = ending.crash if statuses.died_of(ending.crash, ending.status) else ""
         explanation = endings.explain(ending.errors + crash, ending.status, self.target, *self._source())
-        return Run(self.name, self.target, ending.status, crash, explanation)
+        return Run(self.name, self.target, ending.status, crash, explanation, ending.errors.strip().rpartition("\n")[2])
 
     @contextlib.contextmanager
     def _command(self) -> Iterator[tuple[list[str], Path | None]]:
@@ -108,7 +109,13 @@ class Launch:
         if Path(self.name).suffix or Path(self.name).name != self.name:
             raise BadInput(_("There is no file {path}.").format(path=self.name))
         message = _("There is no file {name}, and this environment has no such command.").format(name=self.name)
-        raise BadInput(message, _("If a package provides it, install that first. A module is run with -m."))
+        from rlsetup.components import registry
+
+        known = self.name in registry.distributions()
+        commands = [["rlsetup", "install", "--python", str(target.python), "--with", self.name]] if known else []
+        raise BadInput(
+            message, _("A module is run with -m. If a package provides it, install that first."), commands=commands
+        )
 
     def _source(self) -> tuple[Path | None, Path | None]:
         """The user's file that is run, if any, and the folder that its imports start from."""

@@ -179,3 +179,18 @@ def is_there(name):
 print(json.dumps([name for name in json.load(sys.stdin) if is_there(name)]))"""
     assert len(absent) > 500
     assert json.loads(env.run(code, input=json.dumps(absent)).succeeded().out.splitlines()[-1]) == []
+
+
+def test_a_name_that_this_environment_has_is_not_called_absent(having):
+    text = traceback("ImportError: cannot import name 'FrameStack' from 'gymnasium.wrappers'")
+    assert "ran with another Python" in answer(text, having("gymnasium==0.29.1"))
+
+
+def test_a_typo_is_not_blamed_on_a_version():
+    assert answer(traceback("AttributeError: module 'gymnasium' has no attribute 'mak'. Did you mean: 'make'?")) == ""
+
+
+def test_new_code_on_an_old_gym_gets_a_newer_gym(having):
+    text = traceback("TypeError: reset() got an unexpected keyword argument 'seed'", "gym", code="env.reset(seed=0)")
+    assert "pip install 'gym>=0.26" in answer(text, having("gym==0.23.1")).replace('\\"', "'")
+    assert "of the older kind" in answer(text)

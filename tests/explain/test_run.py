@@ -88,7 +88,12 @@ def test_a_module_and_a_command_of_the_environment(host):
 
 
 def test_a_notebook_runs_cell_by_cell_in_its_folder_and_stays_as_it_is(host):
-    sources = ["%matplotlib inline\n!pip install gym\nx = (7\n% 4)", "print(x, open('data').read())", "import tqdm"]
+    sources = [
+        "%matplotlib inline\n!pip install gym\nx = (7\n% 4)",
+        "pip install a \\\n  b",
+        "import asyncio\nawait asyncio.sleep(0)",
+    ]
+    sources += ["print(x, open('data').read())", "import tqdm"]
     cells = [{"cell_type": "markdown", "source": "Hi"}, *({"cell_type": "code", "source": one} for one in sources)]
     notebook = host.folder / CHINESE / "lesson.ipynb"
     notebook.parent.mkdir()
@@ -97,7 +102,7 @@ def test_a_notebook_runs_cell_by_cell_in_its_folder_and_stays_as_it_is(host):
     result = host.rlsetup("run", "--python", host.venv().root, notebook)
     assert (result.status, result.out.strip()) == (1, "3 beside"), result
     assert "left out: !pip install gym" in result.err
-    assert "(extra-missing)" in result.err and "lesson.ipynb, cell 3, line 1" in result.err
+    assert "(extra-missing)" in result.err and "lesson.ipynb, cell 5, line 1" in result.err
     assert json.loads(notebook.read_text("utf-16")) == {"cells": cells}
 
 

@@ -154,3 +154,29 @@ def test_a_guessed_environment_is_not_changed(bench):
     path = {"PATH": os.pathsep.join([str(bench.env.python.parent), os.environ["PATH"]])}
     result = bench.host.rlsetup("run", "--fix", "--yes", "train.py", env=path)
     assert (result.status, bench.env.versions()) == (1, {}) and "--python" in result.err
+
+
+@pytest.mark.parametrize(
+    "needs_the_newer", ["from gymnasium.wrappers import Autoreset", "hasattr(wrappers, 'Autoreset') or exit('too old')"]
+)
+def test_a_change_that_makes_the_program_fail_sooner_is_no_progress(bench, needs_the_newer):
+    newer = {"gymnasium/wrappers.py": "Autoreset = 1"}
+    bench.index.add("gymnasium", "0.29.1", files=OLD_WRAPPER)
+    bench.index.add("gymnasium", "1.1.0", files=newer)
+    bench.index.add("numpy", "1.26.4")
+    bench.has("gymnasium", "1.0.0", files=newer)
+    source = f"from gymnasium import wrappers\n{needs_the_newer}\nfrom gymnasium.wrappers import AutoResetWrapper"
+    assert "taken back" in bench.fix(source).err
+    assert bench.env.versions() == {"gymnasium": "1.0.0"}
+
+
+def test_curing_an_error_that_the_program_survived_is_no_progress(bench):
+    bench.index.add("tqdm", "1.0")
+    source = (
+        "import traceback\ntry:\n    import tqdm\nexcept ImportError:\n    traceback.print_exc()\nexit('no config')"
+    )
+    assert (bench.fix(source).status, bench.env.versions()) == (1, {})
+
+
+def test_an_interrupted_program_has_not_failed(bench):
+    assert bench.fix("raise KeyboardInterrupt").status in (130, -2)

@@ -1,5 +1,4 @@
 import json
-import shutil
 import sys
 import zipfile
 
@@ -7,13 +6,13 @@ import pytest
 from packaging.requirements import Requirement
 
 from rlsetup import __version__
-from rlsetup.indexes import download, records, resolver, settings
+from rlsetup.indexes import download, records, settings
 from rlsetup.installer import own_wheel, pylock_file
 from rlsetup.model.machine import Machine
-from tests.lab import cache
 from tests.lab.environments import Environment
 from tests.lab.hosts import CHINESE, Host
 from tests.lab.index import no_sources
+from tests.lab.wheels import real_tool_wheels
 
 RTX_3060 = {"driver": "552.22", "gpus": [{"name": "NVIDIA GeForce RTX 3060", "compute_capability": "8.6"}]}
 
@@ -110,19 +109,6 @@ def test_rlsetups_own_wheel_is_whole_and_has_one_top_level_name(tmp_path):
         names = wheel.namelist()
     assert {name.partition("/")[0] for name in names} == {"rlsetup", f"rlsetup-{__version__}.dist-info"}
     assert {"rlsetup/checks/launch.py", "rlsetup/ppo/__init__.py", "rlsetup/locale/zh_CN.po"} <= set(names)
-
-
-def real_tool_wheels(machine):
-    needs = [*own_wheel.requirements(), "pip"]
-
-    def make(folder):
-        folder.mkdir()
-        sources = settings.load()
-        wheels = resolver.Resolver(machine, sources, prefer=own_wheel.versions_in_use()).wheels(needs)
-        for item in download.fetch(wheels, sources):
-            shutil.copy(item.path, folder)
-
-    return cache.made_once(f"tool-wheels-{machine.os}", make, needs, machine.python).iterdir()
 
 
 @pytest.mark.slow

@@ -93,14 +93,13 @@ def test_a_bucket_that_says_forbidden_for_a_missing_folder_has_still_answered(in
 
 def test_a_silent_torch_index_is_given_up_on_and_tried_once(index, monkeypatch):
     monkeypatch.setattr(catalogue, "TORCH_INDEX_SECONDS", 0.2)
-    monkeypatch.setenv("PIP_TIMEOUT", "100000")
     index.add("torch", "2.9.1")
     index.stall("^/whl")
     found = offers()
-    assert [found.versions("torch", variant) for variant in ("cu130", "cu126", "cpu")] == [{"2.9.1"}] * 3
+    assert [found.versions("torch", variant) for variant in ("cpu", "cu130", "cu126")] == [{"2.9.1"}] * 3
     assert "doesn't answer" in found.torch_index_error()
     assert index.stalled.wait(120)
-    assert torch_requests(index) == ["/whl/cu130/torch/"]
+    assert torch_requests(index) == ["/whl/cpu/torch/"]
 
 
 def test_an_absent_torch_index_is_explained(nobody):

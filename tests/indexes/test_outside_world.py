@@ -153,7 +153,7 @@ def test_a_python_mirror_that_has_aged_is_passed_over(index, second_index, monke
 
     set_variables(monkeypatch, {"UV_PYTHON_INSTALL_MIRROR": index.url, "UV_PYTHON_INSTALL_DIR": tmp_path / "pythons"})
     monkeypatch.setattr(uv, "run", without_the_real_host)
-    create_env._fetch_python("3.9", settings.load(mirror="tuna"))
+    create_env.fetch_python("3.9", settings.load(mirror="tuna"))
     assert asked == [index.url, None]
     assert "cpython-3.9" in index.requests[0].path
 

@@ -4,8 +4,13 @@ import base64
 import hashlib
 import io
 import random
+import shutil
 import tarfile
 import zipfile
+
+from rlsetup.indexes import download, resolver, settings
+from rlsetup.installer import own_wheel
+from tests.lab import cache
 
 # A build backend that needs nothing installed: it hands over a wheel that the archive already holds.
 _BACKEND = """
@@ -76,3 +81,16 @@ def _write_zip(path, members):
 
 def _digest(data):
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+
+
+def real_tool_wheels(machine):
+    needs = [*own_wheel.requirements(), "pip"]
+
+    def make(folder):
+        folder.mkdir()
+        sources = settings.load()
+        wheels = resolver.Resolver(machine, sources, prefer=own_wheel.versions_in_use()).wheels(needs)
+        for item in download.fetch(wheels, sources):
+            shutil.copy(item.path, folder)
+
+    return cache.made_once(f"tool-wheels-{machine.os}", make, needs, machine.python).iterdir()

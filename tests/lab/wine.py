@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 from filelock import FileLock
@@ -103,6 +104,15 @@ def python(series):
         shutil.copytree(conda_packages(f"python={series}"), folder, ignore=shutil.ignore_patterns("conda-meta"))
 
     return cache.made_once(f"windows-python{series}", make) / "python.exe"
+
+
+def system32_tools():
+    """Give this Windows the curl, tar and certutil that real ones have. Returns the variables that they need."""
+    source = Path(__file__).with_name("system32.c").read_text()
+    for name in ("curl", "tar", "certutil"):
+        compile_c(source, PREFIX / f"drive_c/windows/system32/{name}.exe", f"-D{name.upper()}")
+    tools = conda_packages("libcurl", "libarchive") / "Library" / "bin"
+    return {"STAND_IN_TOOLS": tools, "WINEDLLOVERRIDES": f"{OVERRIDES};certutil.exe=n"}
 
 
 def _start():

@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -31,3 +32,11 @@ def test_a_fresh_clone_sets_itself_up_once(host):
     assert (first.out, "Setting up" in first.err) == (f"rlsetup {__version__}\n", True)
     second = host.run(host.python(), "start.py", "--python", "absent", cwd=clone)
     assert (second.status, "Setting up" in second.err) == (2, False), second
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a link stands in for the Store's redirection")
+def test_a_bundle_sets_up_where_the_stores_python_really_writes(tmp_path, monkeypatch):
+    (tmp_path / "LocalCache").mkdir()
+    (tmp_path / "AppData").symlink_to("LocalCache")
+    monkeypatch.setenv("RLSETUP_HOME", str(tmp_path / "AppData" / "rlsetup"))
+    assert start.own_folder() == tmp_path / "LocalCache" / "rlsetup"

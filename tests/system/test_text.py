@@ -87,3 +87,18 @@ def test_from_a_clone_commands_go_through_start_py(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RLSETUP_STARTED_BY", str(tmp_path / "start.py"))
     assert shell.join(["rlsetup", "fix"], "cmd").split()[1:] == ["start.py", "fix"]
+
+
+@pytest.mark.parametrize(
+    ("on_path", "printed"),
+    [
+        ({"python": "Python312"}, "python"),
+        ({"python": "WindowsApps", "py": "Windows"}, "py"),
+        ({}, "C:/own/python.exe"),
+    ],
+)
+def test_a_printed_command_never_starts_the_stores_placeholder(tmp_path, monkeypatch, on_path, printed):
+    monkeypatch.setattr(shell.shutil, "which", lambda name: name in on_path and tmp_path / on_path[name] / name)
+    monkeypatch.setenv("RLSETUP_STARTED_BY", str(tmp_path / "start.py"))
+    monkeypatch.setenv("RLSETUP_STARTED_WITH", "C:/own/python.exe")
+    assert shell.rlsetup_program()[0] == printed

@@ -30,6 +30,9 @@ _FOLDER = Path("rlsetup-bundle")
 def command(
     machine_file: options.MachineFile = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to make, or a bundle to update.")] = _FOLDER,
+    with_python: Annotated[
+        bool, typer.Option("--with-python", help="Put Python in too, for a Windows that has none.")
+    ] = False,
     project_path: options.Project = None,
     requirements: options.Requirements = None,
     adding: options.With = None,
@@ -52,10 +55,10 @@ def command(
 
     \b
     Examples:
-      rlsetup bundle --machine lab-pc.json
+      rlsetup bundle --machine lab-pc.json --with-python
       rlsetup bundle --machine lab-pc.json --cpu --out E:\\rl --mirror nju
       rlsetup bundle --project course
-      python E:\\rl\\install.py        on the other computer
+      E:\\rl\\start.cmd        on the other computer
     """
     screen = Terminal(as_json=as_json, lang=lang, yes=yes)
     folder = paths.typed(out)
@@ -67,7 +70,7 @@ def command(
     chosen = InstallOptions(
         cpu, cuda, torch, nightly, profile, adding=tuple(adding or ()), dropping=tuple(dropping or ())
     )
-    choose = functools.partial(bundle.choose, machine, sources, chosen, project)
+    choose = functools.partial(bundle.choose, machine, sources, chosen, project, with_python=with_python)
     with _advice_for_bundles(machine_file, out):
         make = functools.partial(_make, screen, choose, sources, folder, replacing=replacing, dry_run=dry_run)
         contents, size = changes.around_failed_builds(screen, sources, make) if project else make()
@@ -91,7 +94,7 @@ def _make(
     bundle.check_space(contents, folder, sources)
     fetched = changes.fetch(screen, contents.wheels, sources)
     with screen.working(_("Writing the bundle...")):
-        size = bundle.write(contents, fetched, folder)
+        size = bundle.write(contents, fetched, bundle.fetch_pythons(contents, sources), folder)
     _show_next_steps(screen, contents, folder, size)
     return contents, size
 
@@ -115,4 +118,4 @@ def _show_next_steps(screen: Screen, contents: Contents, folder: Path, size: int
     screen.say(safe(_("The bundle is ready: {path} ({size})").format(path=folder, size=filesize.decimal(size)), "bold"))
     screen.say(bundle.requirements_there(contents))
     screen.say(_("Copy the folder to the other computer, and run this in it:"))
-    screen.command(["python" if contents.machine.os == "windows" else "python3", "install.py"])
+    screen.command(bundle.first_command(contents))

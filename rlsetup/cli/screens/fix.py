@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from rlsetup.cli.screen import Screen, safe
 from rlsetup.cli.screens import doctor
+from rlsetup.known_issues import catalogue
 from rlsetup.model.findings import Finding
 from rlsetup.system.language import N_, _
 from rlsetup.workflows.actions import Action, Outcome, describe
@@ -24,7 +25,7 @@ def show_action(screen: Screen, action: Action) -> None:
     """What it will do, or once it has been tried, how that went."""
     label = safe(action.finding.id + ": ", "bold")
     if action.outcome == "planned":
-        screen.say(label, action.finding.summary)
+        screen.say(label, action.finding.summary or _(catalogue.get(action.finding.id).title))
         screen.say(safe(_("Repair:") + " ", "cyan"), describe(action.remedy), indent=2)
     else:
         words, style = _OUTCOMES[action.outcome]

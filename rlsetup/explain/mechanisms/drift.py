@@ -34,7 +34,7 @@ _OF_KEYWORDS = ("gymnasium", "gym", "stable_baselines3", "torchrl", "tianshou", 
 def _no_name(found: re.Match[str], clues: Clues) -> Answer | None:
     name = found["name"]
     owner = found.groupdict().get("owner")
-    if owner is None and (statement := clues.in_traceback(rf"from([\w.]+?)import[\w,(]*{name}")):
+    if owner is None and (statement := clues.in_traceback(rf"from([\w.]{{1,100}}?)import[\w,(]{{0,200}}{name}")):
         owner = statement[1]
     owner = re.sub(r"^np$", "numpy", re.sub(r"^(?:mujoco\._structs\.)?Mj", "mujoco.Mj", owner or ""))
     return of_name(f"{owner}.{name}", clues) if owner else None
@@ -64,10 +64,20 @@ def of_name(name: str, clues: Clues) -> Answer | None:
     lifetime = library and library.lifetime(name)
     if lifetime and (finding := of_lifetime(lifetime, caller, clues.around)):
         return Answer(finding)
+    if lifetime:
+        return None if clues.around.ran_here else Answer(of_another_python(lifetime.library.package, clues.around))
+    if library and not caller and clues.in_message("Didyoumean"):  # No release has had it.
+        return None
     is_installed = module in clues.frames.libraries or clues.in_traceback(f"packages/{module}[/.]")
     if module in STANDARD or not (is_installed or module in registry.providers() or SOUNDS_LIKE_RL.search(module)):
         return None
     return Answer(_outline(name, clues.around.package_of(module), caller, clues.around), weak=True)
+
+
+def of_another_python(package: str, around: Surroundings) -> Finding:
+    summary = _("This environment has {package}, so the program ran with another Python.")
+    fix = _("Start it with `rlsetup run`, or select this environment in your editor.")
+    return settled("torch-missing", summary.format(package=around.label(package)), fix)
 
 
 def of_lifetime(lifetime: Lifetime, caller: str, around: Surroundings) -> Finding | None:

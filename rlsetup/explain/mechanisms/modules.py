@@ -37,6 +37,9 @@ _ASKED_FOR = (
 def _no_module(found: re.Match[str], clues: Clues) -> Answer | None:
     unquoted = re.search(r"No module named ([\w.]+)", clues.message)
     module = found["module"] or (unquoted[1].rstrip(".") if unquoted else "")
+    if module.partition(".")[0] == "google" and clues.in_traceback("google.colab"):
+        summary, fix = _("`google.colab` exists only on Google Colab."), _("Remove the lines that use it.")
+        return Answer(settled("project-unsupported", summary, fix))
     if module.partition(".")[0] == "google" and clues.in_traceback("google.protobuf"):
         module = "google.protobuf"
     elif "." in module:
@@ -71,7 +74,7 @@ def missing(module: str, around: Surroundings, importer: str = "", *, looks_own:
     if line or name in declared:
         wanted = f"{name}{declared[name].specifier}" if name in declared else line if line != name else None
         finding = _absent(module, wanted or fitting.floor_of(name), importer, around)
-        return replace(finding, id=_kind(name, name in declared))
+        return replace(finding, id="dependency-too-new" if module == "pkg_resources" else _kind(name, name in declared))
     if module in STANDARD:
         return _of_python(module)
     return _own(module, None) if looks_own else _unknown(module)
@@ -90,7 +93,7 @@ def _absent(module: str, requirement: str, importer: str, around: Surroundings) 
         )
     if not around.target:
         fix += " " + _(
-            "If you have done so, the program or the notebook's kernel ran with another interpreter than pip's."
+            "If it is installed already, the program or the notebook's kernel ran with another interpreter than pip's."
         )
     return settled("extra-missing", summary, fix, remedy=_installing([requirement], around))
 
@@ -104,15 +107,13 @@ def _installing(requirements: Sequence[str], around: Surroundings, signs: Sequen
 
 
 def _kind(name: str, is_declared: bool) -> str:
-    kinds = {"box2d": "box2d-build", "setuptools": "dependency-too-new", **dict.fromkeys(_STACK, "torch-missing")}
+    kinds = {"box2d": "box2d-build", **dict.fromkeys(_STACK, "torch-missing")}
     return kinds.get(name, "dependency-missing" if is_declared or name in imports.OF_THE_STACK else "extra-missing")
 
 
 def _installed(module: str, name: str, around: Surroundings) -> Finding:
     if around.can_import(module.partition(".")[0]) and not around.ran_here:
-        summary = _("This environment has {package}, so the program ran with another Python.")
-        fix = _("Start it with `rlsetup run`, or select this environment in your editor.")
-        return settled("torch-missing", summary.format(package=around.label(name)), fix)
+        return drift.of_another_python(name, around)
     name = next(one for one in (name, *needs.rivals(name), f"{name}-nightly") if one in around.installed)
     summary = _("{package} is listed as installed, but its module `{module}` is gone.")
     summary = summary.format(package=around.label(name), module=module)

@@ -5,6 +5,7 @@ The arguments are the notebook's name and a JSON file of its cells. IPython is n
 
 from __future__ import annotations
 
+import ast
 import builtins
 import json
 import linecache
@@ -17,7 +18,7 @@ import types
 # They set up a page, or install into somebody else's Colab.
 _LEFT_OUT = re.compile(
     r"^([ \t]*)(%(?:matplotlib|(?:re)?load_ext|autoreload|config|tensorboard)\b.*|%%(?:time|capture)\b.*"
-    r"|[%!] ?(?:sudo |python3? -m |uv )?(?:pip3?|conda|mamba|apt|apt-get)\b.*)",
+    r"|(?:[%!] ?(?:sudo |python3? -m |uv )?(?:pip3?|conda|mamba|apt|apt-get)\b|(?:pip|conda) install )(?:.*\\\n)*.*)",
     re.MULTILINE,
 )
 _MAGIC = re.compile(r"^[ \t]*(\w+ *= *)?(%%?[A-Za-z]|![^=])", re.MULTILINE)
@@ -27,21 +28,26 @@ _SHELL = re.compile(r"^([ \t]*)!([^=\n{$][^\n{$]*)$", re.MULTILINE)
 
 def _leave_out(line: re.Match[str]) -> str:
     print(f"rlsetup run: left out: {line[2]}", file=sys.stderr)
-    return f"{line[1]}pass"
+    return f"{line[1]}pass" + "\n" * line[2].count("\n")
+
+
+def _compile(cell: str, name: str) -> types.CodeType:
+    code: types.CodeType = compile(cell, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    return code
 
 
 def _compiled(cell: str, name: str, namespace: dict[str, object]) -> types.CodeType:
     try:
-        return compile(cell, name, "exec", dont_inherit=True)
+        return _compile(cell, name)
     except SyntaxError:
-        if not _MAGIC.search(cell):
+        if not (_MAGIC.search(cell) or _LEFT_OUT.search(cell)):
             raise
     cell = _TIMED.sub(r"\1", _LEFT_OUT.sub(_leave_out, cell))
     cell = _SHELL.sub(lambda line: f"{line[1]}__import__('os').system({line[2]!r})", cell)
     if _MAGIC.search(cell):
         shells = __import__("IPython.core.interactiveshell", fromlist=["InteractiveShell"])
         cell = shells.InteractiveShell.instance(user_ns=namespace).transform_cell(cell)
-    return compile(cell, name, "exec", dont_inherit=True)
+    return _compile(cell, name)
 
 
 def main() -> None:
@@ -56,7 +62,8 @@ def main() -> None:
         label = f"{name}, cell {number}"
         linecache.cache[label] = (len(cell), None, f"{cell}\n".splitlines(keepends=True), label)
         try:
-            exec(_compiled(cell, label, vars(module)), vars(module))
+            if awaiting := eval(_compiled(cell, label, vars(module)), vars(module)):
+                __import__("asyncio").run(awaiting)
         except Exception as error:
             frames = error.__traceback__
             while frames and frames.tb_frame.f_globals is globals():

@@ -12,7 +12,8 @@ import sys
 
 def _note_exception(path: str) -> None:
     error = getattr(sys, "last_value", None)
-    if error is not None and os.path.isdir(os.path.dirname(path)):  # noqa: PTH112
+    # An import at this point would make Python forget that it was interrupted, and exit with 1.
+    if isinstance(error, Exception) and os.path.isdir(os.path.dirname(path)):  # noqa: PTH112
         import traceback
 
         with open(path, "w", encoding="utf-8", errors="replace") as file:

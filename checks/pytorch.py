@@ -13,7 +13,15 @@ from .proof import expect
 def load(note: Callable[..., None]) -> None:
     import torch
 
-    note(version=str(torch.__version__), cuda=torch.version.cuda)
+    mps = hasattr(torch.backends, "mps") and torch.backends.mps.is_built()
+    note(version=str(torch.__version__), cuda=torch.version.cuda, hip=getattr(torch.version, "hip", None), mps=mps)
+
+
+def gpu_type() -> str:
+    """What this build calls its GPU. To AMD's, that is `cuda`."""
+    import torch
+
+    return "xpu" if getattr(torch.version, "xpu", None) else "cuda"
 
 
 def cpu(note: Callable[..., None]) -> None:
@@ -24,12 +32,13 @@ def gpu(note: Callable[..., None]) -> None:
     """`is_available()` is true even for a GPU that the build has no kernels for, so the card has to compute."""
     import torch
 
-    note(arch_list=torch.cuda.get_arch_list())
-    torch.cuda.init()  # type: ignore[no-untyped-call]  # Unlike is_available(), this raises the reason.
-    note(cards=torch.cuda.device_count())
+    backend = getattr(torch, gpu_type())
+    note(arch_list=backend.get_arch_list())
+    backend.init()  # Unlike is_available(), this raises the reason.
+    note(cards=backend.device_count())
     card = int(os.environ["RLSETUP_CARD"])
-    note(name=torch.cuda.get_device_name(card))
-    _try_layers(f"cuda:{card}", note)
+    note(name=backend.get_device_name(card))
+    _try_layers(f"{gpu_type()}:{card}", note)
 
 
 def numpy_bridge(note: Callable[..., None]) -> None:
@@ -46,7 +55,7 @@ def learn(note: Callable[..., None]) -> None:
     """A policy learns which of two arms pays for each observation, on the device that scripts pick."""
     import torch
 
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = gpu_type() if getattr(torch, gpu_type()).is_available() else "cpu"
     torch.manual_seed(0)
     policy = torch.nn.Sequential(torch.nn.Linear(4, 16), torch.nn.Tanh(), torch.nn.Linear(16, 2)).to(device)
     optimiser = torch.optim.Adam(policy.parameters(), lr=0.03)
@@ -63,13 +72,16 @@ def learn(note: Callable[..., None]) -> None:
 
 
 def _try_layers(device: str, note: Callable[..., None]) -> None:
-    """Notes the layer that is being tried, and at the end the least exact one. On a GPU, the last two are cuDNN's."""
+    """Notes the layer that is being tried, and at the end the least exact one. Only float32 goes to the device."""
     import torch
 
     torch.manual_seed(0)
     note(layer="Linear")
     errors = {"Linear": _linear_error(device)}
-    for layer, shape in ((torch.nn.Conv2d(8, 16, 3), (4, 8, 12, 12)), (torch.nn.LSTM(16, 16), (5, 4, 16))):
+    images, sequences = (4, 8, 12, 12), (5, 4, 16)
+    # On a GPU these are cuDNN's, MIOpen's or oneDNN's, which may be broken while a perceptron works.
+    layers = {torch.nn.Conv2d(8, 16, 3): images, torch.nn.BatchNorm2d(8): images}
+    for layer, shape in {**layers, torch.nn.LSTM(16, 16): sequences, torch.nn.GRU(16, 16): sequences}.items():
         name = type(layer).__name__
         note(layer=name)
         errors[name] = _layer_error(layer, torch.randn(shape), device)
@@ -88,9 +100,13 @@ def _layer_error(layer: Any, inputs: Any, device: str) -> float:
 
 
 def _both_passes(layer: Any, inputs: Any) -> list[Any]:
+    import torch
+
     output = layer(inputs.requires_grad_())
     output = output[0] if isinstance(output, tuple) else output
-    output.square().sum().backward()
+    # With equal weights, a normalised output's gradient would be all rounding error.
+    weights = torch.rand(output.shape, generator=torch.Generator().manual_seed(0))
+    (output.square() * weights.to(output.device)).sum().backward()
     return [output.detach(), inputs.grad, *(weights.grad for weights in layer.parameters())]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Callable
 
 from .proof import expect
+from .pytorch import gpu_type
 
 
 def on_cpu(note: Callable[..., None]) -> None:
@@ -12,7 +13,7 @@ def on_cpu(note: Callable[..., None]) -> None:
 
 
 def on_gpu(note: Callable[..., None]) -> None:
-    _suppress_overlap("cuda")
+    _suppress_overlap(gpu_type())
 
 
 def _suppress_overlap(device: str) -> None:

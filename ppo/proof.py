@@ -9,6 +9,7 @@ from typing import Iterable
 import torch
 from torch import Tensor
 
+from . import devices
 from .layers import MLP
 from .trainer import Trainer
 
@@ -47,8 +48,8 @@ def policy_weights(trainer: Trainer) -> Tensor:
 
 def peak_memory(device: torch.device) -> int:
     """In bytes: what tensors took on a GPU, or all that the process took on a CPU."""
-    if device.type == "cuda":
-        return torch.cuda.max_memory_allocated(device)
+    if device.type == devices.GPU:
+        return int(devices.gpus.max_memory_allocated(device))
     return _peak_resident_bytes()
 
 

@@ -18,7 +18,7 @@ from typing import Any, Callable, Iterator, Mapping
 
 import torch
 
-from . import checkpoint, environments, folders, proof
+from . import checkpoint, devices, environments, folders, proof
 from .backend import Backend, TorchBackend
 from .logger import CsvLogger, TensorBoardLogger
 from .settings import Settings
@@ -31,7 +31,7 @@ _LIBRARIES = ("torch", "torchrl", "tensordict", "gymnasium", "gym", "mujoco", "n
 
 def run(request: dict[str, Any], emit: Emit) -> None:
     torch.set_num_threads(1)
-    cards = torch.cuda.device_count() if request["device"] != "cpu" and torch.cuda.is_available() else 0
+    cards = devices.count(request["device"].partition(":")[0])
     device = _device(request["device"], cards)
     if device is None:
         emit("refused", what="device", cards=cards)
@@ -82,8 +82,8 @@ def _device(wanted: str, cards: int) -> torch.device | None:
     index = int(wanted.partition(":")[2] or 0)
     if index >= cards:
         return None
-    torch.cuda.set_device(index)
-    return torch.device("cuda", index)
+    devices.gpus.set_device(index)
+    return torch.device(devices.GPU, index)
 
 
 def _trainer(request: dict[str, Any], device: torch.device) -> Trainer:
@@ -102,7 +102,7 @@ def _facts(trainer: Trainer) -> dict[str, object]:
     return {
         "task": trainer.settings.task,
         "device": str(device),
-        "device_name": torch.cuda.get_device_name(device) if device.type == "cuda" else "",
+        "device_name": devices.gpus.get_device_name(device) if device.type == devices.GPU else "",
         "discrete": env.discrete,
         "action_size": env.action_size,
         "versions": {"python": platform.python_version(), **loaded},

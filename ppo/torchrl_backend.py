@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 from typing import Any, Sequence
 
+import numpy as np
 import torch
 import torchrl.collectors
 import torchrl.modules
 from tensordict import TensorDict
 from tensordict.nn import TensorDictModule
 from torch import Tensor
-from torchrl.envs import Compose, DoubleToFloat, ObservationNorm, TransformedEnv
+from torchrl.envs import ObservationNorm, TransformedEnv
 from torchrl.envs.libs.gym import GymWrapper
 from torchrl.modules import ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
@@ -20,7 +21,7 @@ from torchrl.objectives.value import GAE
 from .agent import Agent
 from .backend import Losses
 from .buffer import Batch, Rollout
-from .environments import Env, Wrapper
+from .environments import Env, Wrapper, gym
 from .settings import Settings
 
 # What later releases renamed.
@@ -96,12 +97,12 @@ class _Stream:
 
     def __init__(self, env: Env, actor: Any, agent: Agent, steps: int) -> None:
         self._agent = agent
-        self._env = _RemembersTerminations(env)
-        loc, scale = torch.tensor(agent.scale.centre), torch.tensor(agent.scale.spread)
+        self._env = _Adapted(env)
+        loc, scale = torch.zeros(env.observation_size), torch.ones(env.observation_size)
         self._norm = ObservationNorm(loc=loc, scale=scale, in_keys=["observation"], standard_normal=True)
+        self._follow_the_scale()
         transformed = TransformedEnv(
-            GymWrapper(self._env, categorical_action_encoding=True, device=agent.device),
-            Compose(self._norm, DoubleToFloat(in_keys=["observation"])),
+            GymWrapper(self._env, categorical_action_encoding=True, device=agent.device), self._norm
         )
         self._collector = _Collector(
             transformed, actor, frames_per_batch=steps, total_frames=-1, device=agent.device, split_trajs=False
@@ -110,8 +111,7 @@ class _Stream:
 
     def collect(self) -> Rollout:
         """A rollout without the dimension N."""
-        self._norm.loc.copy_(torch.tensor(self._agent.scale.centre))
-        self._norm.scale.copy_(torch.tensor(self._agent.scale.spread))
+        self._follow_the_scale()
         self._collector.update_policy_weights_()
         self._env.terminations.clear()
         data = next(self._batches)
@@ -125,15 +125,24 @@ class _Stream:
             done=data["next", "done"].squeeze(-1),
         )
 
+    def _follow_the_scale(self) -> None:
+        self._norm.loc.copy_(torch.tensor(self._agent.scale.centre).float())
+        self._norm.scale.copy_(torch.tensor(self._agent.scale.spread).float())
 
-class _RemembersTerminations(Wrapper):
-    """Before 0.2, TorchRL merges termination and the time limit into one `done`."""
+
+class _Adapted(Wrapper):
+    """Before 0.2, TorchRL merges termination and the time limit into one `done`. Some GPUs have no float64."""
 
     def __init__(self, env: Env) -> None:
         super().__init__(env)
+        self.observation_space = gym.spaces.Box(-np.inf, np.inf, (env.observation_size,), np.float32)
         self.terminations: list[bool] = []
+
+    def reset(self, **options: Any) -> Any:
+        observation, info = self.env.reset(**options)
+        return observation.astype(np.float32), info
 
     def step(self, action: Any) -> Any:
         outcome = self.env.step(action)
         self.terminations.append(outcome[2])
-        return outcome
+        return (outcome[0].astype(np.float32), *outcome[1:])

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 import yaml  # type: ignore[import-untyped]
 
-from .. import checkpoint, replay
+from .. import checkpoint, devices, replay
 from ..settings import InputError, Settings, layered
 from ..trainer import Metrics, Trainer
 from . import point_mass
@@ -39,7 +39,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", type=Path, metavar="FILE", help="default: configs/default.yaml")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="change one setting")
-    parser.add_argument("--device", help="cpu, cuda or cuda:1; default: the GPU if PyTorch sees one")
+    parser.add_argument("--device", help="cpu, cuda (AMD too), xpu or cuda:1; default: the GPU if PyTorch sees one")
     parser.add_argument("--resume", nargs="?", const="", metavar="RUN", help="carry on with a run; default: the latest")
     parser.add_argument("--watch", nargs="?", const="", metavar="RUN", help="show a run's best agent in a window")
     return parser
@@ -117,10 +117,10 @@ def read_config(path: Path) -> dict[str, object]:
 
 
 def choose_device(wanted: str | None) -> torch.device:
-    if wanted is None and not torch.cuda.is_available() and shutil.which("nvidia-smi"):
+    if wanted is None and not devices.count() and shutil.which("nvidia-smi"):
         print("There is an NVIDIA driver, but this PyTorch can't use a GPU, so the CPU will do the work.")
     try:
-        return torch.zeros(1, device=wanted or ("cuda" if torch.cuda.is_available() else "cpu")).device
+        return torch.zeros(1, device=wanted or (devices.GPU if devices.count() else "cpu")).device
     except (AssertionError, RuntimeError) as error:  # A CPU build answers `cuda` with an AssertionError.
         raise InputError(f"Can't use that device: {error}") from None
 

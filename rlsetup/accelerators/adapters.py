@@ -28,6 +28,7 @@ class Adapter:
     driver: str | None = None
     present: bool = True
     """False for a card that is switched off, as in a laptop's Eco mode, or has been removed."""
+    device_id: str = ""
 
 
 def find() -> tuple[Adapter, ...]:
@@ -40,7 +41,7 @@ def on_pci_bus(root: Path = Path("/")) -> Iterator[Adapter]:
         kind, vendor, model = (_read(device / name).removeprefix("0x") for name in ("class", "vendor", "device"))
         if kind.startswith("03") and vendor in _MAKERS:
             driver = _read(root / "sys/module/nvidia/version") if _MAKERS[vendor] == "NVIDIA" else ""
-            yield Adapter(_MAKERS[vendor], _pci_name(root, vendor, model), driver or None)
+            yield Adapter(_MAKERS[vendor], _pci_name(root, vendor, model), driver or None, device_id=model)
 
 
 def in_registry(control_set: str = _CONTROL_SET) -> Iterator[Adapter]:
@@ -77,7 +78,9 @@ def _driver_entry(values: dict[str, str]) -> Adapter | None:
     maker = next((maker for maker, pattern in _MAKER_IN_NAME.items() if re.search(pattern, words, re.I)), None)
     if not name or not maker:
         return None
-    return Adapter(maker, name, nvidia_version(values.get("DriverVersion", "")) if maker == "NVIDIA" else None)
+    driver = nvidia_version(values.get("DriverVersion", "")) if maker == "NVIDIA" else None
+    device = re.search(r"dev_(\w{4})", values.get("MatchingDeviceId", "").lower())
+    return Adapter(maker, name, driver, device_id=device[1] if device else "")
 
 
 def _pci_displays(control_set: str) -> Iterator[tuple[str, dict[str, str]]]:

@@ -1,16 +1,13 @@
-"""What rlsetup must know about one vendor's GPUs."""
+"""What the planner must know about one vendor's GPUs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from rlsetup.accelerators.adapters import Adapter
 from rlsetup.accelerators.torch_builds import Build
-from rlsetup.environment.facts import StaticFacts
-from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Gpu, Machine
-from rlsetup.model.probes import ProbeResult
+from rlsetup.system.language import _
 
 
 class Hurdle(NamedTuple):
@@ -21,13 +18,23 @@ class Hurdle(NamedTuple):
     cause: str
 
 
-class Accelerator(Protocol):
-    name: str
-    runtime_packages: tuple[str, ...]
-    """How the names of the libraries begin that its builds bring as packages of their own."""
+def not_in_the_tables(what: object) -> str:
+    return _("Unconfirmed: {what} is not in rlsetup's tables; the tests after the install settle it.").format(what=what)
 
-    def detect(self, machine: Machine, adapters: Sequence[Adapter]) -> Machine:
-        """The machine with this vendor's GPUs and driver."""
+
+class Accelerator(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def runtime_packages(self) -> tuple[str, ...]:
+        """How the names of the libraries begin that its builds bring as packages of their own."""
+
+    def builds(self, os: str) -> tuple[Build, ...]:
+        """Those that torch-builds.json doesn't list."""
+
+    def extra(self, machine: Machine) -> str:
+        """The extra of torch and torchvision that brings the kernels for this GPU, if it takes one."""
 
     def owns(self, variant: str) -> bool:
         """Whether this folder of PyTorch's index holds builds for it."""
@@ -56,11 +63,5 @@ class Accelerator(Protocol):
     def warnings(self, machine: Machine, build: Build) -> Iterator[str]:
         """What to beware of with it."""
 
-    def unknowns(self, machine: Machine, build: Build) -> Iterator[str]:
-        """The GPUs and drivers that are newer than the tables."""
-
-    def status(self, static: StaticFacts, machine: Machine) -> Finding:
-        """The doctor's line on the GPU and its driver."""
-
-    def diagnose(self, machine: Machine, torch: ProbeResult, card: ProbeResult, error: str) -> Finding | None:
-        """Why the torch that loaded didn't compute on a card; None if these facts don't explain that."""
+    def doubts(self, machine: Machine, build: Build) -> Iterator[str]:
+        """What is unconfirmed about it."""

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from rlsetup.accelerators.cuda import gpus
+from rlsetup.accelerators.vendors import cards
 from rlsetup.model.machine import DriverState, Gpu, Machine, canonical_arch, canonical_os, parse_capability
 from rlsetup.system import redaction, textfiles
 from rlsetup.system.errors import BadInput
@@ -46,6 +47,7 @@ def to_json(machine: Machine) -> dict[str, object]:
         "driver_cuda": machine.driver_cuda,
         "toolkit": machine.toolkit,
         "other_gpus": list(machine.other_gpus),
+        "device_ids": dict(machine.device_ids),
         "absent_gpus": list(machine.absent_gpus),
         "avx": machine.avx,
         "wsl": machine.wsl,
@@ -86,6 +88,7 @@ def _machine(fields: dict[str, Any]) -> Machine:
         driver=_optional(fields, "driver", _matching(r"([0-9]{3,4}(?:\.[0-9]{1,3}){0,2})"), "552.22"),
         gpus=_gpus(fields),
         other_gpus=tuple(map(_plain, _list(fields, "other_gpus"))),
+        device_ids=_device_ids(fields),
         absent_gpus=tuple(map(_plain, _list(fields, "absent_gpus"))),
         driver_error=_optional(fields, "driver_error", _plain, "NVML error 9") or "",
         avx=_flag(fields, "avx"),
@@ -94,6 +97,12 @@ def _machine(fields: dict[str, Any]) -> Machine:
         toolkit=_optional(fields, "toolkit", _major_minor, "12.4"),
         driver_cuda=_optional(fields, "driver_cuda", _major_minor, "12.4"),
     )
+    # Whoever writes the file by hand lists any card under "gpus".
+    others = tuple(gpu.name for gpu in machine.gpus if cards.of(replace(machine, other_gpus=(gpu.name,))))
+    nvidias = tuple(gpu for gpu in machine.gpus if gpu.name not in others)
+    machine = replace(machine, gpus=nvidias, other_gpus=(*machine.other_gpus, *others))
+    if nvidias and "driver" not in fields:
+        raise _missing("driver")
     states: dict[str, DriverState] = {state: state for state in get_args(DriverState)}
     # The other states follow from the GPUs and the driver, so they stay true when someone edits those.
     if _optional(fields, "driver_state", states.get, ", ".join(states)) == "failed":
@@ -106,8 +115,6 @@ def _gpus(fields: dict[str, Any]) -> tuple[Gpu, ...]:
     if "gpus" not in fields:
         raise _missing("gpus")
     entries = _list(fields, "gpus")
-    if entries and "driver" not in fields:
-        raise _missing("driver")
     if len(entries) > _MOST_GPUS:
         raise _Invalid(_("it lists more than {limit} GPUs.").format(limit=_MOST_GPUS))
     return tuple(map(_gpu, entries))
@@ -119,6 +126,13 @@ def _gpu(fields: object) -> Gpu:
     name = _required(fields, "name", _plain, "NVIDIA GeForce RTX 3060")
     capability = _optional(fields, "compute_capability", parse_capability, "8.6")
     return Gpu(name, capability or gpus.capability_of(name), _flag(fields, "visible") is not False)
+
+
+def _device_ids(fields: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    ids = fields.get("device_ids") or {}
+    if not isinstance(ids, dict):
+        raise _wrong("device_ids", ids, '{"AMD Radeon(TM) Graphics": "15bf"}')
+    return tuple((_plain(name), _required(ids, name, _matching("([0-9a-fA-F]{4})"), "15bf").lower()) for name in ids)
 
 
 def _required(fields: dict[str, Any], name: str, read: Callable[[str], _T | None], example: str) -> _T:

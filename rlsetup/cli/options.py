@@ -31,6 +31,12 @@ TorchIndex = Annotated[
     ),
 ]
 Cpu = Annotated[bool, typer.Option("--cpu", help="Take the CPU build, even with a GPU.")]
+Accelerator = Annotated[
+    Literal["cuda", "rocm", "xpu", "cpu"] | None,
+    typer.Option(
+        "--accelerator", metavar="NAME", help="Take the build for cuda (NVIDIA), rocm (AMD), xpu (Intel) or cpu."
+    ),
+]
 Cuda = Annotated[
     str | None, typer.Option("--cuda", metavar="VERSION", help="Take the build for this CUDA version, such as 12.6.")
 ]

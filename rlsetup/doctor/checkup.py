@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlsetup.accelerators import machine_files
-from rlsetup.accelerators.detection import accelerator_of, detect
+from rlsetup.accelerators.detection import detect, judge
 from rlsetup.components import project
 from rlsetup.components.mujoco import OFF_SCREEN, frames
 from rlsetup.components.torch import GPU, TORCH
@@ -74,7 +74,7 @@ def run_doctor(
                 on_finding(finding)
 
     def report_early(static: StaticFacts, machine: Machine) -> None:
-        report([*python.judge(static), accelerator_of(machine).status(static, machine)])
+        report([*python.judge(static), judge(static, machine)])
 
     try:
         target = interpreter.describe(location)

@@ -25,7 +25,9 @@ def with_suspects_tested(
     tested = dict(results)
     for probe, result in results.items():
         # A CPU build can't use a GPU whatever is set, and a second hang isn't worth the wait.
-        futile = result.ending in ("passed", "hung") or (probe is GPU and not results[TORCH].facts.get("cuda"))
+        futile = result.ending in ("passed", "hung") or (
+            probe is GPU and not any(map(results[TORCH].facts.get, ("cuda", "hip")))
+        )
         if not futile and result.missing_module not in _OPTIONAL:
             suspects = [name for name in probe.suspects if name in set_variables]
             tested[probe] = replace(result, cured_without=_culprit(runner, probe, suspects))

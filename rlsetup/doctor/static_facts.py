@@ -30,7 +30,7 @@ def take(target: Target, folder: Path) -> StaticFacts:
     torch = next((distribution for distribution in distributions if distribution.name == "torch"), None)
     variant = packages.torch_variant(torch) if torch else None
     found = {name: around["variables"][name] for name in variables.CERTIFICATES if around["variables"].get(name)}
-    names = {package.name for package in copies}
+    names, spec = {package.name for package in copies}, stored_spec.load(target.prefix)
     watched = [module for module, name in registry.MODULES.items() if name in registry.PLANNED or name in names]
     return StaticFacts(
         target=target,
@@ -38,9 +38,9 @@ def take(target: Target, folder: Path) -> StaticFacts:
         conda_versions=_conda_versions(target.prefix),
         importable=frozenset(around["origins"]),
         torch_variant=variant,
-        foreign_torch=packages.is_foreign_torch({one.name: one for one in reversed(distributions)}),
+        foreign_torch=packages.is_foreign_torch({one.name: one for one in reversed(distributions)}, spec),
         providers=registry.providers(),
-        spec=stored_spec.load(target.prefix),
+        spec=spec,
         interrupted=journal.interrupted(target.prefix),
         variables=around["variables"],
         absent_files=tuple(name for name, path in found.items() if not os.path.exists(path)),  # noqa: PTH110

@@ -17,6 +17,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from rlsetup.environment.interpreter import Target
+from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system import state
 
 _METADATA_FOLDER = re.compile(r"(?P<name>[A-Za-z0-9][^-]*)(?:-(?P<version>[^-]+)(?:-py[\d.]+)?)?\.(?:dist|egg)-info")
@@ -137,11 +138,13 @@ def torch_variant(torch: Distribution) -> str:
     return tag if tag.startswith("rocm") or (tag and _OFFICIAL_TAG.fullmatch(tag)) else "cpu"
 
 
-def is_foreign_torch(installed: Mapping[str, Distribution]) -> bool:
-    """Whether torch is another vendor's build or the user's own, which none of PyTorch's CPU and CUDA builds equals."""
+def is_foreign_torch(installed: Mapping[str, Distribution], spec: EnvironmentSpec | None) -> bool:
+    """Whether torch is a build of the user's own choosing, which none of those that rlsetup installs equals."""
     if not (torch := installed.get("torch")):
         return False
-    tags = (torch_variant(torch), torch.version.partition("+")[2])
+    tags = {torch_variant(torch), torch.version.partition("+")[2]} - (
+        {spec.variant} if spec and spec.accelerator else set()
+    )
     return torch.is_from_source() or "torch-directml" in installed or not all(map(_OFFICIAL_TAG.fullmatch, tags))
 
 

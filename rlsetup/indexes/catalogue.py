@@ -28,8 +28,10 @@ from rlsetup.system import background, redaction
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
-SOURCE_ONLY = ("gym",)
+SOURCE_ONLY = ("gym", "rocm")
 """Pure Python, and never published as a wheel."""
+VENDORS_OWN = re.compile(r"rocm(-sdk(-.+)?)?|amd-torch(vision)?-device-.+|(pytorch-)?triton-(rocm|xpu)")
+"""Parts of a GPU maker's torch. Elsewhere anyone may have these names, so they come only from the build's index."""
 
 _ARCHIVES_VERSION = re.compile(r".*-(.+)\.(?:tar\.gz|zip)")
 _NO_METADATA = re.compile(r"\b(40[34]|410)\b.*\.whl\.metadata")
@@ -65,6 +67,8 @@ class Catalogue:
     def indexes_for(self, project: str) -> Iterator[Index]:
         """The ordinary sources that may supply a project. A ranked index that fails may have it, so hides the rest."""
         for index in self._sources.indexes:
+            if VENDORS_OWN.fullmatch(project) and not urls.is_local(index.url):
+                continue
             yield index
             if index.ranked and self._sources.index_strategy == FIRST_INDEX and self._lists(index, project):
                 return
@@ -168,17 +172,19 @@ class Catalogue:
 
     def torch_folder(self, variant: str | None) -> Index | None:
         """A variant's folder in PyTorch's index, in whichever layout it has; None if it has no torch."""
-        if not (variant and self._sources.torch_index):
+        if not (variant and (root := self._sources.index_of(variant))):
             return None
-        folder = urls.below(self._sources.torch_index, variant)
+        folder = urls.below(root) if root == self._sources.rocm_index else urls.below(root, variant)
         with self._torch_lock:
             for index in (Index(folder, explicit=True), Index(folder, flat=True, explicit=True)):
                 if any(link.filename.startswith("torch-") for link in background.result(self._begin(index, "torch"))):
                     return index
         return None
 
-    def torch_index_failure(self) -> Problem | None:
-        root = self._sources.torch_index or ""
+    def torch_index_failure(self, variant: str = "cpu") -> Problem | None:
+        root = self._sources.index_of(variant) or ""
+        if root == self._sources.rocm_index:
+            return self._failures.get(urls.below(root))
         if self._forbidden or not self._torch_index_answered:
             self.torch_folder("cpu")
         # Even a bucket has that folder, so there 403 can't mean that it is absent.
@@ -243,7 +249,8 @@ class Catalogue:
     def _read(self, index: Index, url: str) -> list[Link]:
         if urls.is_local(url):
             return pages.read_local(url, flat=index.flat)
-        source = (index.explicit and self._sources.torch_index) or index.url
+        is_amds = index.url == urls.below(self._sources.rocm_index or "")
+        source = (index.explicit and not is_amds and self._sources.torch_index) or index.url
         client = web.client(self._sources)
         first_contact = index.explicit and not self._torch_index_answered
         indispensable = index.explicit and not index.url.partition("?")[0].endswith("/cpu/")
@@ -263,7 +270,7 @@ class Catalogue:
         except ValueError as error:
             message = _("{url} is not a package index's page: {reason}").format(url=url, reason=error)
             self._failures.setdefault(source, Problem(redaction.without_credentials(message), id="download-failed"))
-        self._torch_index_answered |= index.explicit and source not in self._failures
+        self._torch_index_answered |= source == self._sources.torch_index and source not in self._failures
         return links
 
     def _may_be_bucket(self, index: Index) -> bool:

@@ -72,7 +72,11 @@ def archive(
 def on_the_torch_index(wheel: Wheel, sources: Sources) -> Wheel | None:
     """The same file on the index's own host, if its link leads to another, which a firewall may not allow."""
     root, variant = sources.torch_index, wheel.version.partition("+")[2]
-    if not root or urls.is_local(root) or urls.server(root) == urls.server(wheel.url):
+    if (
+        not root
+        or urls.is_local(root)
+        or urls.server(wheel.url) in map(urls.server, (root, sources.rocm_index or root))
+    ):
         return None
     if wheel.url.startswith(f"{mirrors.PYTORCHS_FILES}/"):
         path = wheel.url.removeprefix(f"{mirrors.PYTORCHS_FILES}/")

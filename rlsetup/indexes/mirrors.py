@@ -10,6 +10,8 @@ from rlsetup.system.language import _
 PYTORCH = "https://download.pytorch.org/whl"
 PYTORCHS_FILES = "https://download-r2.pytorch.org/whl"
 """Where that index's links lead. The same paths work on its own host."""
+ROCM = "https://stable.repo.amd.com/rocm/whl-next"
+"""AMD's builds of torch, all in one index. No mirror of it is known."""
 
 _NJU_TORCH = "https://mirrors.nju.edu.cn/pytorch/whl"
 _NJU_CONDA = "https://mirrors.nju.edu.cn/anaconda/cloud/conda-forge"

@@ -27,7 +27,7 @@ from packaging.version import InvalidVersion, Version
 from rlsetup.environment import needs, platforms
 from rlsetup.environment.packages import Distribution
 from rlsetup.indexes import catalogue, constraints, download, uv, web
-from rlsetup.indexes.catalogue import SOURCE_ONLY
+from rlsetup.indexes.catalogue import SOURCE_ONLY, VENDORS_OWN
 from rlsetup.indexes.model import Index, Release, Wheel
 from rlsetup.indexes.settings import BEST_MATCH, FIRST_INDEX, FIRST_MATCH, Sources
 from rlsetup.model.machine import Machine
@@ -96,8 +96,8 @@ def locate(name: str, version: str, machine: Machine, sources: Sources, variant:
     raise next(iter(listed.failures()), Problem(message, id="no-matching-distribution"))
 
 
-class _Relisted(Exception):
-    """uv has failed on a page that it can be given a better copy of."""
+class _StartOver(Exception):
+    """uv has shown what its sources must be like: a page to be replaced, or a name to be tied to an index."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,6 +107,8 @@ class _UvResolution:
     folder: Path
     wanted: Sequence[Requirement]
     asked: Resolver
+    vendors_own: set[str] = dataclasses.field(default_factory=set)
+    """Those that uv has met. It ties only a project's own dependencies to an index, so they are made such."""
 
     @property
     def machine(self) -> Machine:
@@ -120,7 +122,7 @@ class _UvResolution:
         self._try_sources()
         stubs = self._stub_wheels()
         while True:
-            with contextlib.suppress(_Relisted):
+            with contextlib.suppress(_StartOver):
                 return self._run(stubs)
 
     def _run(self, stubs: Index) -> dict[str, str]:
@@ -129,7 +131,7 @@ class _UvResolution:
         ordinary = [stubs, *pages, *listed.reachable()]
         tied = self._tied_to_torch_folder()
         try:
-            return self._ask([*dict.fromkeys(tied.values()), *ordinary], tied, self.sources.index_strategy)
+            return self._ask([*dict.fromkeys([*tied.values(), *ordinary])], tied, self.sources.index_strategy)
         except Problem as problem:
             if problem.id != "no-matching-distribution":
                 raise
@@ -140,7 +142,7 @@ class _UvResolution:
         if torch_folder := listed.torch_folder(self.asked.variant):
             with contextlib.suppress(Problem):
                 return self._ask_torch_folder_too(torch_folder, ordinary, tied)
-        elif self._wants_tagged_torch() and (failure := listed.torch_index_failure()):
+        elif self._wants_tagged_torch() and (failure := listed.torch_index_failure(self.asked.variant or "cpu")):
             raise failure
         raise unsolved
 
@@ -162,6 +164,13 @@ class _UvResolution:
             for index in listed.indexes_for(project):
                 listed.files(index, project, self.machine, only="0")
 
+    def _check_vendors_own(self, met: Iterable[str], pins: Mapping[str, str]) -> None:
+        """What uv has made of a namesake from another index doesn't count."""
+        kept = {name for name, version in pins.items() if _is_present(name, version, self.asked.present)}
+        if new := set(filter(VENDORS_OWN.fullmatch, met)) - kept - self.vendors_own:
+            self.vendors_own.update(new)
+            raise _StartOver
+
     def _wants_tagged_torch(self) -> bool:
         return any(
             "+" in str(requirement.specifier) and requirement.name in TORCH_FAMILY for requirement in self.wanted
@@ -175,8 +184,14 @@ class _UvResolution:
                 found = listed.find(name, version, self.machine, self.asked.variant)
                 if found and found[0].explicit:
                     tied[name] = found[0]
-        relisted = {index for name, index in tied.items() if (index, name) in listed.relisted}
-        return {name: self._own_page(index, tied) if index in relisted else index for name, index in tied.items()}
+        for name in sorted(self.vendors_own):
+            if not (copy := next(listed.copies(name, self.machine, self.asked.variant), None)):
+                message = _("{name} may come only from the index that has its torch, and isn't there.")
+                failure = listed.torch_index_failure(self.asked.variant or "cpu")
+                raise failure or Problem(message.format(name=name), id="no-matching-distribution")
+            tied[name] = copy[0]
+        pages = {index: self._own_page(index, tied) for name, index in tied.items() if (index, name) in listed.relisted}
+        return {name: pages.get(index, index) for name, index in tied.items()}
 
     def _own_page(self, index: Index, tied: Iterable[str] = ()) -> Index:
         """The index's relisted projects with no word of `.metadata` files, so that uv reads the wheels themselves."""
@@ -215,11 +230,7 @@ class _UvResolution:
             *("--output-file", self._write("pins.txt", "\n".join(preferences)), "--no-header", "--no-annotate"),
             *("--python", sys.executable, "--python-version", self.machine.python, "--no-python-downloads"),
             *("--python-platform", platforms.uv_platform(self.machine)),
-            *(
-                "--only-binary",
-                ":all:",
-                *(f"--no-binary={name}" for name in self._to_build() if self.asked.offered is None),
-            ),
+            *("--only-binary", ":all:", *(f"--no-binary={name}" for name in self._to_build())),
             # As a URL, because uv splits this option's value at spaces.
             *(["--constraints", self._write("limits.txt", "\n".join(lines)).as_uri()] if lines else []),
             *(
@@ -236,6 +247,7 @@ class _UvResolution:
             arguments, sources, {**variables, "MACOSX_DEPLOYMENT_TARGET": f"{platforms.macos_release()}.0"}
         )
         pins = {str(canonicalize_name(name)): version for name, version in _PIN.findall(output)}
+        self._check_vendors_own(pins, pins)
         used = (limit for variable, limit in direct.items() if f"${{{variable}}}" in output)
         return pins | {limit.name: limit.only_file(self.machine).version for limit in used}
 
@@ -247,12 +259,13 @@ class _UvResolution:
             self.asked.visited.update(_PROJECT_PAGE.findall("\n".join(asked)), _UNUSABLE.findall(outcome.stderr))
             if outcome.ok:
                 return outcome.stdout
+            self._check_vendors_own(self.asked.visited, {})
             problem = uv.problem(outcome, sources)
             listed = catalogue.of(self.sources)
             if problem.id == "download-failed" and listed.relist(
                 asked, outcome.stderr, self.machine, self.asked.variant
             ):
-                raise _Relisted
+                raise _StartOver
             # A project's conflicts are routine, and its sources have answered for each of its packages already.
             if self.asked.offered is None or problem.id != "no-matching-distribution":
                 listed.retrace(asked)
@@ -265,19 +278,22 @@ class _UvResolution:
         project = {
             "name": "this-install",
             "version": "0",
-            "dependencies": [str(requirement) for requirement in self.wanted],
+            "dependencies": [*map(str, self.wanted), *sorted(self.vendors_own)],
         }
         settings = {
             "sources": {name: {"index": table["name"]} for name, table in tables.items()},
-            "index": list(tables.values())[:1],
+            "index": list({table["name"]: table for table in tables.values()}.values()),
         }
         return tomlkit.dumps({"project": project, "tool": {"uv": settings}})
 
     def _to_build(self) -> list[str]:
         """The source-only projects, unless a wheel of them is installed or at hand, as in a bundle."""
         listed, names = catalogue.of(self.sources), []
-        for requirement in self.wanted:
-            if (name := needs.project(requirement)) in SOURCE_ONLY:
+        for name in self.vendors_own.intersection(SOURCE_ONLY):
+            copies = listed.copies(name, self.machine, self.asked.variant)
+            names += [] if any(file.filename.endswith(".whl") for _index, file in copies) else [name]
+        for requirement in self.wanted if self.asked.offered is None else ():
+            if (name := needs.project(requirement)) in SOURCE_ONLY and not VENDORS_OWN.fullmatch(name):
                 files = [file for index in listed.reachable() for file in listed.files(index, name, self.machine)]
                 built = [file.version for file in files if file.filename.endswith(".whl")]
                 built += [self.asked.present[name].version] if name in self.asked.present else []

@@ -36,6 +36,8 @@ class Sources:
     """How several indexes combine, in uv's words. The best match is pip's way."""
     torch_index: str | None = None
     """The root of PyTorch's index; None if it is left out."""
+    rocm_index: str | None = None
+    """AMD's index; None if ROCm's builds are to be sought in folders of PyTorch's, like all others."""
     offline: bool = False
     constraints: tuple[str, ...] = ()
     """URLs of constraints files."""
@@ -59,6 +61,9 @@ class Sources:
     def downloads(self) -> Path:
         """They are kept inside uv's cache, so that its setting moves them and `uv cache clean` removes them."""
         return self.cache / "rlsetup-v1"
+
+    def index_of(self, variant: str) -> str | None:
+        return (variant.startswith("rocm") and self.rocm_index) or self.torch_index
 
 
 def load(
@@ -102,6 +107,7 @@ def load(
     indexes.sort(key=lambda index: (index.ranked, not (index.ranked or urls.is_local(index.url))))
     torch_location = _torch_location(torch_index, chosen, options)
     torch_url = url_of(torch_location) if torch_location else None
+    rocm_url = url_of(rocm_location) if (rocm_location := _rocm_location(torch_location)) else None
     constraints = tuple(
         url_of(word) for tool in (of_pip, of_uv) for word in pip_config.words(tool.get("constraint", ""))
     )
@@ -110,6 +116,7 @@ def load(
         indexes=tuple(dict.fromkeys(index for index in indexes if usable(index.url))),
         index_strategy=strategy,
         torch_index=torch_url if torch_url and (urls.is_local(torch_url) or not offline) else None,
+        rocm_index=rocm_url if rocm_url and (urls.is_local(rocm_url) or not offline) else None,
         offline=offline,
         constraints=constraints,
         constraint_lines=tuple(options.get("constraint-dependencies", "").splitlines()),
@@ -157,6 +164,13 @@ def _torch_location(asked: str | None, mirror: Mirror | None, options: Mapping[s
     if uv_config.is_on(options.get("no-index")):
         return None
     return mirror.torch_index if mirror else mirrors.PYTORCH
+
+
+def _rocm_location(torch_location: str | None) -> str | None:
+    """Whoever replaces PyTorch's index, or leaves it out, doesn't expect another server to be asked for torch."""
+    if asked := os.environ.get("RLSETUP_ROCM_INDEX"):
+        return None if asked.lower() == "none" else _plausible(Setting(asked, "RLSETUP_ROCM_INDEX"))
+    return None if torch_location is None or isinstance(torch_location, Setting) else mirrors.ROCM
 
 
 def _plausible(location: str) -> str:

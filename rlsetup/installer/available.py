@@ -45,12 +45,12 @@ class IndexedVersions:
         wheel = self._seen.get((canonicalize_name(project), version))
         return download.size_of(wheel, self._sources) if wheel else None
 
-    def torch_index_error(self) -> str | None:
-        if self._sources.torch_index is None:
+    def torch_index_error(self, variant: str = "cpu") -> str | None:
+        if self._sources.index_of(variant) is None:
             if self._sources.offline:
                 return _("It is left out when offline.")
             return _("It is left out, by --torch-index none, RLSETUP_TORCH_INDEX or pip's no-index.")
-        failure = self._catalogue.torch_index_failure()
+        failure = self._catalogue.torch_index_failure(variant)
         return failures.in_one_line(failure) if failure else None
 
     def warnings(self) -> list[str]:
@@ -78,7 +78,7 @@ class IndexedVersions:
 
     def _raise_if_unasked(self, project: str, variant: str | None) -> None:
         """An empty answer would be taken for "there is no such wheel", when the truth is that a source is down."""
-        if self._catalogue.failures() and (variant is None or self.torch_index_error()):
+        if self._catalogue.failures() and (variant is None or self.torch_index_error(variant)):
             raise self._catalogue.failures()[0]
         # For a CUDA build the planner reports this itself, and offers the CPU build.
         if (project, variant) == ("torch", "cpu") and (failure := self._catalogue.torch_index_failure()):

@@ -77,6 +77,9 @@ def choose(
         solution = solver.solve(InstalledPackages(machine), sources, solver.ChangeRequest(options))
     plan, stack = solution.plan, solution.wheels
     assert plan is not None
+    if plan.wanted.accelerator:
+        warning = _("Offline there is no CPU build to go back to, so take a second bundle, made with --cpu.")
+        plan = dataclasses.replace(plan, warnings=(*plan.warnings, warning))
     # What the stack has too is shared where it can be; for the rest, the versions that work here.
     prefer = own_wheel.versions_in_use() | {wheel.name: wheel.version for wheel in stack}
     wanted = [*own_wheel.requirements(), "pip"]

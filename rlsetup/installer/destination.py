@@ -64,6 +64,11 @@ def find_place(
     return _in_folder(Path.cwd() / ".venv")
 
 
+def refreshed(place: EnvLocation) -> EnvLocation:
+    """The same place, where an environment may have been made since."""
+    return place if place.python else _in_folder(place.root, place.base, place.conda)
+
+
 def select_python(place: EnvLocation, machine: Machine, suitable_series: Callable[[], Sequence[str]]) -> Destination:
     """Choose the Python of a new environment from `suitable_series()`, which lists the best first."""
     if place.python:

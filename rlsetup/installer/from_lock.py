@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rlsetup.accelerators import detection, torch_builds
+from rlsetup.accelerators.vendors import cards
 from rlsetup.components import bridges
 from rlsetup.environment.interpreter import Target
 from rlsetup.indexes.model import Wheel
@@ -26,6 +27,7 @@ def prepare(target: Target, machine: Machine, sources: Sources, lock: Lock) -> T
     present, plan = InstalledPackages.read(target, machine), _fitted(lock.plan(machine), machine)
     outdated = present.of_another_variant(plan)
     locked = lock.wheels(machine, sources)
+    _check_card(plan, [wheel.name for wheel in locked], machine)
     plan = _bridged_for(target, plan, {wheel.name: wheel.version for wheel in locked}, machine)
     there = {(name, package.version) for name, package in present.installed.items() if name not in outdated}
     wheels = [wheel for wheel in locked if (wheel.name, wheel.version) not in there]
@@ -45,6 +47,17 @@ def _bridged_for(target: Target, plan: Plan, versions: Mapping[str, str], machin
     listed = _("Bridges: {names}").format(names=", ".join(names)) if names else ""
     wanted = replace(plan.wanted, project=replace(project, bridges=names))
     return replace(plan, wanted=wanted, reasons=tuple(filter(None, (*plan.reasons, listed))))
+
+
+def _check_card(plan: Plan, names: Sequence[str], machine: Machine) -> None:
+    """A ROCm build has kernels for one chip."""
+    if not (accelerator := plan.wanted.accelerator):
+        return
+    chips = {name.rpartition("-")[2] for name in names if "-device-gfx" in name}
+    if not any(card.target in chips or not (chips and card.target) for card in cards.of(machine, accelerator)):
+        message = _("This lock holds the {variant} build, for a GPU that this computer doesn't have.")
+        hint = _("Leave out --from to get the build that fits, or make a bundle for this computer.")
+        raise Problem(message.format(variant=" ".join([plan.variant, *sorted(chips)])), hint, id="no-kernel-image")
 
 
 def _fitted(plan: Plan, machine: Machine) -> Plan:

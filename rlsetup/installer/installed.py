@@ -10,6 +10,7 @@ from rlsetup.accelerators import detection
 from rlsetup.environment import needs, packages, stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.environment.packages import Distribution
+from rlsetup.indexes.catalogue import VENDORS_OWN
 from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, AvailableVersions, InstalledVersions, Plan
 from rlsetup.model.spec import EnvironmentSpec
@@ -39,7 +40,7 @@ class InstalledPackages:
     def irreplaceable(self) -> frozenset[str]:
         """What no package source could bring back: the user's checkouts, and another vendor's torch."""
         from_source = {name for name, package in self.installed.items() if package.is_from_source()}
-        family = self.installed.keys() & TORCH_FAMILY if packages.is_foreign_torch(self.installed) else ()
+        family = self.installed.keys() & TORCH_FAMILY if packages.is_foreign_torch(self.installed, self.spec) else ()
         return frozenset({*from_source, *family})
 
     def situation(self, offers: AvailableVersions | None = None) -> InstalledVersions:
@@ -75,7 +76,8 @@ class InstalledPackages:
         libraries = {name for name in self.brought_in_by(family) if name.startswith(runtimes)}
         for name in self.installed.keys() - self.brought_in_by(family):
             libraries -= self.brought_in_by([name], not_through=family)
-        return family | libraries
+        # These come by an extra, and none serves another build.
+        return family | libraries | set(filter(VENDORS_OWN.fullmatch, self.installed))
 
     def brought_in_by(self, names: Iterable[str], not_through: Collection[str] = ()) -> set[str]:
         followed = self.installed.keys() - set(not_through)

@@ -19,7 +19,7 @@ from packaging.version import Version
 from rlsetup.components import registry
 from rlsetup.environment import platforms
 from rlsetup.indexes import catalogue, constraints, pages, resolver, urls, vcs
-from rlsetup.indexes.catalogue import SOURCE_ONLY
+from rlsetup.indexes.catalogue import SOURCE_ONLY, VENDORS_OWN
 from rlsetup.indexes.model import Wheel
 from rlsetup.indexes.settings import Sources
 from rlsetup.model.machine import Machine
@@ -186,7 +186,7 @@ def _nearest(wheel: Wheel, machine: Machine, sources: Sources, variant: str) -> 
     # With a locked hash any source will do. Without one, the order of the indexes protects the name.
     indexes = sources.indexes if wheel.sha256 or not far else listed.indexes_for(wheel.name)
     near = [index for index in indexes if far or urls.is_local(index.url)]
-    if masked or (far and wheel.name in TORCH_FAMILY):
+    if masked or (far and (wheel.name in TORCH_FAMILY or VENDORS_OWN.fullmatch(wheel.name))):
         near += filter(None, [listed.torch_folder(variant)])
     named = [constraints.of(wheel.name, sources, machine).wheel_for(machine)] if masked else []
     copies = (copy for index in near for copy in listed.files(index, wheel.name, machine, yanked=True))

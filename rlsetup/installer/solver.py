@@ -10,6 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from rlsetup.accelerators.vendors.accelerator import of_variant
 from rlsetup.components import registry
 from rlsetup.components.torchrl import compatibility
 from rlsetup.environment import needs, packages
@@ -135,7 +136,18 @@ class _Solver:
                 culprit = None if self._project and "Because" in obstacle.hint else _blamed(obstacle, pins)
                 if not (culprit and available.withdraw(*culprit)):
                     break
+        options = self.request.options
+        if options and self._is_optional(pins.get("torch", "")):
+            instead = replace(options, cpu=True, setback=obstacles[0].message)
+            return replace(self, request=replace(self.request, options=instead)).best(objections)
         raise obstacles[0]
+
+    def _is_optional(self, torch: str) -> bool:
+        """Whether this is a ROCm or XPU build that nobody has asked for."""
+        options, present = self.request.options or InstallOptions(), self.present
+        return bool(
+            of_variant(torch.partition("+")[2]) and not (options.names_a_variant or of_variant(present.variant))
+        )
 
     def check_replaceable(self, transaction: Transaction) -> None:
         """Whichever rule or requirement calls for it, what can't be had again goes only at the user's word."""

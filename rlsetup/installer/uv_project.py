@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,17 +47,19 @@ def find(folder: Path) -> Path | None:
     return None
 
 
-def lines(plan: Plan, index_url: str | None, *, flat: bool = False) -> str:
+def lines(plan: Plan, index_url: str | None, *, flat: bool = False, vendors_own: Sequence[str] = ()) -> str:
     """What to merge into pyproject.toml. `index_url` is the variant's folder; `flat` if that is one page of links."""
-    return _with_plan(tomlkit.document(), plan, index_url, flat)
+    return _with_plan(tomlkit.document(), plan, index_url, flat, vendors_own)
 
 
-def edited(path: Path, plan: Plan, index_url: str | None, *, flat: bool = False) -> str:
+def edited(
+    path: Path, plan: Plan, index_url: str | None, *, flat: bool = False, vendors_own: Sequence[str] = ()
+) -> str:
     """The file (at most 1 MB) with those lines merged in. Everything else stays, comments and line ends too."""
     document = _read(path)
     if "dependencies" in (_at(document, "project.dynamic") or ()):
         raise BadInput(_("{path} takes its dependencies from elsewhere, so add the lines by hand.").format(path=path))
-    text = _with_plan(document, plan, index_url, flat)
+    text = _with_plan(document, plan, index_url, flat, vendors_own)
     return text.replace("\n", "\r\n") if b"\r\n" in path.read_bytes() else text
 
 
@@ -79,13 +83,15 @@ def _at(document: tomlkit.TOMLDocument, dotted: str) -> Any:
     return value
 
 
-def _with_plan(document: tomlkit.TOMLDocument, plan: Plan, index_url: str | None, flat: bool) -> str:
+def _with_plan(
+    document: tomlkit.TOMLDocument, plan: Plan, index_url: str | None, flat: bool, vendors_own: Sequence[str]
+) -> str:
     project = _table(document, "project")
     _require_python(project, plan.python)
     if "dependencies" not in project:
         project["dependencies"] = tomlkit.array()
-    _require_stack(project["dependencies"], plan)
-    family = [name for name in TORCH_FAMILY if name in plan.packages]
+    _require_stack(project["dependencies"], replace(plan, requirements=(*plan.requirements, *vendors_own)))
+    family = [*(name for name in TORCH_FAMILY if name in plan.packages), *vendors_own]
     if "+" not in plan.packages["torch"]:
         # The plan takes the default index's own wheel, which an earlier redirection would hide.
         for name in family:
@@ -137,6 +143,7 @@ def _require_stack(dependencies: Any, plan: Plan) -> None:
 def _limited(present: Requirement, pin: str | None, wanted: Requirement | None) -> Requirement:
     """The user's requirement with the plan's limits, keeping its extras and marker."""
     limited = Requirement(str(present))
+    limited.extras |= wanted.extras if wanted and wanted.name in TORCH_FAMILY else set()
     if pin and (canonicalize_name(present.name) in TIED_TO_TORCH or not present.specifier.contains(pin)):
         limited.url, limited.specifier = None, SpecifierSet(f"=={pin}")
     elif wanted and not pin and not present.url:

@@ -50,6 +50,8 @@ class Machine:
     """The newest CUDA that the driver says it supports. Builds need only the same major version."""
     absent_gpus: tuple[str, ...] = ()
     """NVIDIA cards that Windows remembers, while none is there: switched off, or removed."""
+    device_ids: tuple[tuple[str, str], ...] = ()
+    """The names in `other_gpus` with their PCI device ids, since many chips are called just "Radeon Graphics"."""
 
     @property
     def gpus_to_serve(self) -> tuple[Gpu, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from packaging.specifiers import SpecifierSet
 
@@ -31,10 +31,13 @@ class InstallOptions:
     dropping: tuple[str, ...] = ()
     repair: bool = False
     """Plan only the packages that are installed or unfit, so that nothing is added unasked."""
+    accelerator: Literal["cuda", "rocm", "xpu", "cpu"] | None = None
+    setback: str = ""
+    """Why `cpu` is set, if that is not by the user."""
 
     @property
     def names_a_variant(self) -> bool:
-        return self.cpu or self.cuda is not None or "+" in (self.torch or "")
+        return self.cpu or self.accelerator is not None or self.cuda is not None or "+" in (self.torch or "")
 
 
 class Limit(NamedTuple):
@@ -60,8 +63,8 @@ class AvailableVersions(Protocol):
     def size(self, project: str, version: str) -> int | None:
         """The wheel's size in bytes, if its source tells."""
 
-    def torch_index_error(self) -> str | None:
-        """Why PyTorch's index gave no answer or was left out; None if it answered."""
+    def torch_index_error(self, variant: str = "cpu") -> str | None:
+        """Why the index with that variant gave no answer or was left out; None if it answered."""
 
 
 @dataclass(frozen=True)

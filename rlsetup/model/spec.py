@@ -32,6 +32,8 @@ class EnvironmentSpec:
     cpu_beside_gpu: bool = False
     """A CPU build although there is a GPU: asked for, or because no build can use it."""
     project: ProjectSpec | None = None
+    accelerator: str = ""
+    """`rocm` or `xpu`, if rlsetup chose that build. Otherwise such a torch is the user's own, and is left alone."""
 
     @property
     def format_version(self) -> int:
@@ -40,6 +42,8 @@ class EnvironmentSpec:
 
     def to_table(self) -> dict[str, object]:
         table = {name.replace("_", "-"): value for name, value in vars(self).items() if name != "project"}
+        if not self.accelerator:
+            del table["accelerator"]
         return table | ({"project": self.project.to_table()} if self.project else {})
 
     @classmethod
@@ -54,4 +58,5 @@ class EnvironmentSpec:
             variant=str(table["variant"]),
             cpu_beside_gpu=table["cpu-beside-gpu"] is True,
             project=ProjectSpec.from_table(dict(table["project"])) if "project" in table else None,
+            accelerator=str(table.get("accelerator", "")),
         )

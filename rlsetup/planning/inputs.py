@@ -13,6 +13,7 @@ from packaging.version import Version
 from rlsetup.accelerators import detection, torch_builds
 from rlsetup.accelerators.base import Accelerator
 from rlsetup.accelerators.torch_builds import Build
+from rlsetup.accelerators.vendors.accelerator import VENDORS
 from rlsetup.components import registry
 from rlsetup.components.torchrl import compatibility
 from rlsetup.environment import needs
@@ -49,6 +50,7 @@ class PlanInputs:
     """The parts of the stack that this environment does without."""
     former_torch: str = ""
     """The installed build, unless the newest is asked for."""
+    setback: str = ""
 
     @cached_property
     def gpus(self) -> tuple[Gpu, ...]:
@@ -77,7 +79,10 @@ class PlanInputs:
         """The project's final releases, newest first, as the sources spell them."""
         everything = () if project in self.held else self.available.versions(project, variant)
         versions = (text for text in everything if _within(self.limits, project, text))
-        finals = (text for text in versions if any(parse(text).release) and not parse(text).is_prerelease)
+        # AMD's stable torchvision may be numbered like a pre-release.
+        finals = (
+            text for text in versions if any(parse(text).release) and ("+rocm" in text or not parse(text).is_prerelease)
+        )
         return sorted(finals, key=Version, reverse=True)
 
     def builds(self) -> tuple[Build, ...]:
@@ -104,7 +109,7 @@ class PlanInputs:
         return replace(self, machine=machine)
 
     def _guessed_builds(self) -> tuple[Build, ...]:
-        """A release or a CUDA that is asked for, and newer than the table, is taken to exist."""
+        """Beyond the table: other vendors' builds, and a newer release or CUDA that is asked for."""
         listed, newest = torch_builds.builds(self.machine.os), torch_builds.newest_torch()
         major, minor, patch = (*Version(self.torch or "0.0").release, 0)[:3]
         torch = max(newest, Version(f"{major}.{minor}.{patch}"))
@@ -112,7 +117,7 @@ class PlanInputs:
         if self.variant and torch_builds.cuda_number(self.variant) > max(map(torch_builds.cuda_number, variants)):
             variants.add(self.variant)
         found = (torch_builds.find(self.machine.os, torch, variant) for variant in sorted(variants))
-        return tuple(build for build in found if build and not build.listed)
+        return (*(build for build in found if build and not build.listed), *self.accelerator.builds(self.machine.os))
 
 
 def validate_options(machine: Machine, options: InstallOptions, situation: InstalledVersions) -> PlanInputs:
@@ -130,7 +135,10 @@ def validate_options(machine: Machine, options: InstallOptions, situation: Insta
     profile = options.profile or ("current" if spec.project or ("torchrl" in left_out and options.repair) else implied)
     if profile == "legacy":
         _check_legacy(torch, options.nightly)
-    asked_for = {*(TORCH_FAMILY if variant else ()), *(compatibility.NIGHTLY if options.nightly else ())}
+    asked_for = {
+        *(TORCH_FAMILY if options.names_a_variant else ()),
+        *(compatibility.NIGHTLY if options.nightly else ()),
+    }
     held = frozenset(situation.held) - asked_for
     keepable = {
         name: version
@@ -152,6 +160,7 @@ def validate_options(machine: Machine, options: InstallOptions, situation: Insta
         spec=spec,
         repair=options.repair,
         left_out=left_out,
+        setback=options.setback,
         former_torch="" if options.upgrade else situation.installed.get("torch", ""),
     )
 
@@ -181,8 +190,8 @@ class _Remembered:
     def size(self, project: str, version: str) -> int | None:
         return self._offers.size(project, version)
 
-    def torch_index_error(self) -> str | None:
-        return self._offers.torch_index_error()
+    def torch_index_error(self, variant: str = "cpu") -> str | None:
+        return self._offers.torch_index_error(variant)
 
 
 def _names(asked: str, torch: Version) -> bool:
@@ -204,10 +213,13 @@ def _parse_variant(options: InstallOptions, tag: str | None) -> str | None:
         if not (match := _CUDA.fullmatch(options.cuda.strip().lower())):
             raise BadInput(_("--cuda takes a version such as 12.6, not '{text}'.").format(text=options.cuda))
         named[f"--cuda {options.cuda}"] = f"cu{match[1]}{match[2]}"
+    named[f"--accelerator {options.accelerator}"] = None if options.accelerator == "cuda" else options.accelerator
+    if options.accelerator == "cuda" and (flag := next((flag for flag in named if named[flag] == "cpu"), None)):
+        raise _contradiction(flag, "--accelerator cuda")
     flags = {variant: flag for flag, variant in named.items() if variant}
     if len(flags) > 1:
         raise _contradiction(*list(flags.values())[:2])
-    return next(iter(flags), None)
+    return next((variant for variant in flags if variant not in VENDORS), None)
 
 
 def _implied_profile(machine: Machine, torch: str | None, nightly: bool, installed: Mapping[str, str]) -> Profile:

@@ -121,4 +121,4 @@ def _offered_companion(request: PlanInputs, name: str, build: Build) -> str | No
 def _in_step(name: str, version: str, build: Build, untagged_fits: bool) -> bool:
     tag = version.partition("+")[2]
     same_variant = tag == build.variant if tag else untagged_fits
-    return same_variant and builds.companion_fits(name, version, str(build.torch)) is not False
+    return same_variant and builds.companion_fits(name, parse(version).base_version, str(build.torch)) is not False

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from packaging.requirements import Requirement
 
+from rlsetup.accelerators.vendors import cards
+from rlsetup.accelerators.vendors.accelerator import VENDORS, of_variant
 from rlsetup.components.mujoco import releases
 from rlsetup.components.torchrl import compatibility
 from rlsetup.environment import needs
@@ -14,9 +16,10 @@ from rlsetup.model.machine import Machine
 from rlsetup.model.plan import TORCH_FAMILY, InstalledVersions, InstallOptions, Plan
 from rlsetup.model.spec import PYTHONS, EnvironmentSpec
 from rlsetup.model.versions import major_minor, parse
-from rlsetup.planning import advice, partners, reasons, refusals, search, simulator, wanted
+from rlsetup.planning import advice, other_gpus, partners, reasons, refusals, search, simulator, wanted
 from rlsetup.planning.inputs import PlanInputs, validate_options
 from rlsetup.system.errors import Problem
+from rlsetup.system.language import _
 
 _NO_OPTIONS = InstallOptions()
 _EMPTY_ENVIRONMENT = InstalledVersions()
@@ -29,22 +32,41 @@ def plan(
     request = validate_options(machine, options, situation)
     if request.spec.project and "torch" in request.left_out:
         return Plan(machine.python, "cpu", {}, (), wanted=request.spec, extras=_extras(request))
+    if options.accelerator == "cuda" and machine.driver_state == "no-gpu":
+        raise Problem(_("This computer has no {maker} GPU.").format(maker="NVIDIA"), id="gpu-not-visible")
+    if vendor := other_gpus.demanded(machine, options, situation):
+        return _plan(replace(request, machine=vendor.serving(machine)), situation)
+    if not (vendor := other_gpus.by_default(machine, options, situation)):
+        return _plan(request, situation)
+    served = vendor.serving(machine)
+    try:
+        other_gpus.check_suits_the_project(found := _plan(replace(request, machine=served), situation))
+    except Problem as obstacle:
+        on_the_cpu = _plan(replace(request, machine=replace(machine, driver_state="no-gpu")), situation)
+        return other_gpus.given_up(on_the_cpu, served.gpus[0].name, obstacle.message)
+    return found
+
+
+def _plan(request: PlanInputs, situation: InstalledVersions) -> Plan:
+    machine = request.machine
     refusals.check_machine(request)
     decision = _decide(request)
-    may_have_gpu = bool(machine.gpus) or machine.driver_state == "failed"
+    passed_over = request.variant == "cpu" or request.spec.cpu_beside_gpu
+    has_another = passed_over and any(card.supported for card in cards.of(machine))
+    may_have_gpu = bool(machine.gpus or has_another or request.setback) or machine.driver_state == "failed"
     doubts = tuple(reasons.doubts(decision))
     return Plan(
         python=machine.python,
         variant=decision.choice.build.variant,
         packages=decision.packages,
         reasons=(*reasons.reasons(decision), *doubts),
-        requirements=simulator.requirements(request, decision.choice),
+        requirements=(*simulator.requirements(request, decision.choice), *_with_kernels(decision)),
         conflicts=conflicts(decision.packages, situation.installed),
         warnings=tuple(reasons.warnings(decision)),
         unconfirmed=bool(doubts),
         cpu_beside_gpu=not (decision.on_gpu or "torch" in request.held) and may_have_gpu,
         profile=request.profile,
-        wanted=request.spec,
+        wanted=replace(request.spec, accelerator=_vendor_of(decision)),
         extras=_extras(request),
         bounds=simulator.bounds(request, decision.choice.pair.torchrl),
     )
@@ -92,6 +114,17 @@ def with_ranges(plan: Plan) -> Plan:
     return replace(plan, packages={**plan.packages, **ranges, **plan.packages})
 
 
+def _with_kernels(decision: reasons.Decision) -> list[str]:
+    request, packages = decision.request, decision.packages
+    extra = request.accelerator.extra(request.machine)
+    return [f"{name}[{extra}]=={packages[name]}" for name in ("torch", "torchvision") if extra and name in packages]
+
+
+def _vendor_of(decision: reasons.Decision) -> str:
+    vendor = of_variant(decision.choice.build.variant)
+    return vendor.name if vendor and "torch" not in decision.request.held else ""
+
+
 def _extras(request: PlanInputs) -> tuple[str, ...]:
     requirements = () if request.repair else wanted.requirements_of(request.spec)
     return tuple(str(one) for one in requirements if needs.project(one) not in TORCH_FAMILY)
@@ -120,7 +153,7 @@ def _must_use_gpu(request: PlanInputs) -> bool:
     """A GPU is given up only on request or if no build can use it: never for an option or an unreachable index."""
     if request.variant == "cpu" or not request.gpus or "torch" in request.held:
         return False
-    if request.variant or search.predict(request.without_options(), on_gpu=True):
+    if request.variant or request.accelerator.name in VENDORS or search.predict(request.without_options(), on_gpu=True):
         return True
     if search.predict(request.without_options(), on_gpu=False):
         return False

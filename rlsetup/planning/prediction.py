@@ -48,5 +48,5 @@ class Prediction:
     def size(self, project: str, version: str) -> int | None:
         return None
 
-    def torch_index_error(self) -> str | None:
+    def torch_index_error(self, variant: str = "cpu") -> str | None:
         return None

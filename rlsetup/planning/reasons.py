@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rlsetup.accelerators import torch_builds
+from rlsetup.accelerators.base import not_in_the_tables
 from rlsetup.accelerators.cuda import status
+from rlsetup.accelerators.vendors import cards
 from rlsetup.components.mujoco import releases
 from rlsetup.components.torchrl import compatibility
 from rlsetup.model.versions import parse
@@ -46,8 +48,9 @@ def reasons(decision: Decision) -> Iterator[str]:
 
 def doubts(decision: Decision) -> Iterator[str]:
     """Whatever is newer than the tables, or missing from them."""
-    line = _("Unconfirmed: {what} is not in rlsetup's tables; the tests after the install settle it.")
-    return (line.format(what=what) for what in _unknowns(decision))
+    if decision.on_gpu:
+        yield from decision.request.accelerator.doubts(decision.request.machine, decision.choice.build)
+    yield from map(not_in_the_tables, _unknowns(decision))
 
 
 def warnings(decision: Decision) -> Iterator[str]:
@@ -74,16 +77,16 @@ def _device(decision: Decision) -> Iterator[str]:
     machine = request.machine
     if decision.on_gpu:
         yield from request.accelerator.reasons(machine, build)
+    elif request.setback:
+        yield _("CPU: {cause}").format(cause=request.setback)
     elif request.variant == "cpu":
         yield _("CPU: as you asked.")
     elif request.gpus:
         yield from _unusable_gpu(request.without_options())
     else:
         yield _("CPU: there is no NVIDIA GPU.")
-    if not request.gpus and machine.other_gpus:
-        yield _(
-            "{gpus}: can draw MuJoCo's pictures, but training uses the CPU; rlsetup installs no ROCm or XPU build."
-        ).format(gpus=", ".join(machine.other_gpus))
+    if not (decision.on_gpu or request.setback):
+        yield from (card.why_unused() for card in cards.of(machine) if card.supported or not request.gpus)
 
 
 def _unusable_gpu(request: PlanInputs) -> Iterator[str]:
@@ -135,7 +138,7 @@ def _fallback(decision: Decision) -> Iterator[str]:
         return
     if build.torch == installed != expected.build.torch or build.torch > torch_builds.newest_torch():
         return
-    if error := request.available.torch_index_error():
+    if error := request.available.torch_index_error(expected.build.variant):
         line = _("{build} is the next best: the first choice, torch {expected}, is on PyTorch's index. {error}")
     else:
         line = _("No source offers the first choice, torch {expected}, with its partners, so {build} is the next best.")
@@ -184,8 +187,6 @@ def _bound(request: PlanInputs, name: str, version: str) -> str | None:
 def _unknowns(decision: Decision) -> Iterator[str]:
     request, build = decision.request, decision.choice.build
     machine = request.machine
-    if decision.on_gpu:
-        yield from request.accelerator.unknowns(machine, build)
     if (machine.os, machine.arch) == ("linux", "arm64"):
         yield _("Linux on Arm")
     if not (build.listed or "torch" in request.held):

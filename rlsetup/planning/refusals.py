@@ -67,9 +67,12 @@ def irreplaceable(name: str, version: str) -> Problem:
 def unavailable(request: PlanInputs, expected: Choice, on_gpu: bool) -> Problem:
     """For a request that the tables allow and the sources don't."""
     wants_gpu = expected.build.for_gpu
-    if wants_gpu and (error := request.available.torch_index_error()):
+    if wants_gpu and (error := request.available.torch_index_error(expected.build.variant)):
         message = _("torch {build} comes from PyTorch's index, which is not available: {error}")
         hint = _("Check the network or the proxy, or use --mirror or --torch-index. To do without the GPU:")
+        if request.accelerator.name == "rocm":
+            message = _("torch {build} comes from AMD's index, which is not available: {error}")
+            hint = _("Check the network or the proxy, or set RLSETUP_ROCM_INDEX. To do without the GPU:")
         return Problem(
             message.format(build=expected.build, error=error),
             hint,
@@ -168,7 +171,9 @@ def _options_for(request: PlanInputs, nearest: Choice) -> list[str]:
         options += ["--profile", "legacy" if major_minor(nearest.pair.torchrl) == (0, 0) else "current"]
     if request.torch:
         options += ["--torch", str(nearest.build.torch)]
-    if request.variant:
+    if request.accelerator.name != "cuda":
+        options += ["--accelerator", request.accelerator.name if nearest.build.for_gpu else "cpu"]
+    elif request.variant:
         options += ["--cuda", nearest.build.cuda] if nearest.build.cuda else ["--cpu"]
     if request.nightly and compatibility.NIGHTLY["torchrl"] in request.keepable:
         options.append("--upgrade")  # Otherwise the installed nightlies would stay.

@@ -115,7 +115,9 @@ class Search:
     def _build(self, version_string: str) -> Build | None:
         torch = parse(version_string)
         variant = version_string.partition("+")[2] or self._request.untagged_variant(torch)
-        return torch_builds.find(self._request.machine.os, torch, variant)
+        os = self._request.machine.os
+        listed = (one for one in self._request.accelerator.builds(os) if (one.torch, one.variant) == (torch, variant))
+        return next(listed, None) or torch_builds.find(os, torch, variant)
 
     def _suits(self, build: Build) -> bool:
         request = self._request

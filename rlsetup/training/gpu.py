@@ -6,10 +6,11 @@ import functools
 from collections.abc import Callable, Collection, Sequence
 
 from rlsetup.accelerators import detection
+from rlsetup.accelerators.vendors import cards
 from rlsetup.environment import stored_spec
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
-from rlsetup.model.machine import DriverState
+from rlsetup.model.machine import Machine
 from rlsetup.system import background
 from rlsetup.system.language import _
 from rlsetup.training.model import Failure
@@ -58,17 +59,20 @@ class GpuGuard:
         if self._wanted != "auto":
             return _("No GPU was tested: the CPU was asked for.")
         if self._has_no_gpu():
-            return _("No GPU was tested: this machine has no NVIDIA GPU.")
+            usable = (card.why_unused() for card in cards.of(self._detected()) if card.supported)
+            return " ".join([_("No GPU was tested: this machine has no NVIDIA GPU."), *usable])
         if stored_spec.cpu_was_chosen(self._target.prefix):
             return _("No GPU was tested: this environment has the CPU build on purpose.")
-        if self._driver_state() == "failed":
+        if self._detected().driver_state == "failed":
             return _("No GPU was tested, and whether there is one is unknown: the driver didn't answer.")
         causes = "; ".join(finding.summary for finding in self._doctor.problems(_AREAS))
         return _("No GPU was tested: PyTorch can't use it. {causes}").format(causes=causes).strip()
 
     def _has_no_gpu(self) -> bool:
-        return self._driver_state() == "no-gpu"
+        spec = stored_spec.load(self._target.prefix)
+        has_its_card = spec and spec.accelerator and cards.of(self._detected(), spec.accelerator)
+        return self._detected().driver_state == "no-gpu" and not has_its_card
 
-    def _driver_state(self) -> DriverState:
+    def _detected(self) -> Machine:
         assert self._machine is not None
-        return background.result(self._machine).driver_state
+        return background.result(self._machine)

@@ -19,7 +19,7 @@ from rlsetup.training.settings import Settings
 Backend = Literal["torch", "torchrl"]
 Fault = Literal["stack", "learning"]
 
-_DEVICE = re.compile(r"auto|cpu|cuda(:[0-9]{1,3})?")
+_DEVICE = re.compile(r"auto|cpu|(cuda|rocm|xpu)(:[0-9]{1,3})?")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TrainOptions:
     def __post_init__(self) -> None:
         if not _DEVICE.fullmatch(self.device):
             message = _("There is no device {device}.").format(device=self.device)
-            raise BadInput(message, _("--device takes auto, cpu, cuda, or a card's number as in cuda:1."))
+            raise BadInput(message, _("--device takes auto, cpu, cuda, rocm, xpu, or a card's number as in cuda:1."))
         self.settings()
 
     def settings(self) -> Settings:

@@ -24,7 +24,7 @@ _MODULES = {
     "algorithm": ("backend", "evaluation", "trainer"),
     "envs": ("environments", "starter/point_mass"),
     "models": ("agent", "layers", "policy_net", "value_net"),
-    "utils": ("buffer", "checkpoint", "folders", "logger", "replay", "running", "settings", "starter/runs"),
+    "utils": ("buffer", "checkpoint", "devices", "folders", "logger", "replay", "running", "settings", "starter/runs"),
 }
 _PACKAGE_OF = {source.rpartition("/")[2]: package for package, sources in _MODULES.items() for source in sources}
 _RELATIVE_IMPORT = re.compile(r"from \.+(\w*) import (.+)\n")

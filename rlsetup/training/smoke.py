@@ -173,8 +173,9 @@ class _Attempt:
                 reason = _("{device} was asked for, but this PyTorch sees no GPU.")
                 return Failure("stack", reason.format(device=self._request.device))
             case {"event": "refused", "what": "device", "cards": cards}:
-                message = _("There is no {device}: the last card that PyTorch sees is cuda:{last}.")
-                raise BadInput(message.format(device=self._request.device, last=cards - 1))
+                device = self._request.device
+                message = _("There is no {device}: the last card that PyTorch sees is {kind}:{last}.")
+                raise BadInput(message.format(device=device, kind=device.partition(":")[0], last=cards - 1))
             case {"event": "device", "device": "cpu"}:
                 return self._guard.objection_to_cpu()
             case {"event": "compared"}:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.accelerators import detection
-from rlsetup.environment import host, location, pythons
+from rlsetup.environment import host, location, pythons, stored_spec
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import apply, destination, from_lock, solver, uv_project
@@ -33,6 +33,7 @@ from rlsetup.workflows.verify import Verification
 Edit = Callable[[journal.Change], None]
 Done = tuple[Transaction, Verification | None] | None
 """What was installed, and its verification; None after a dry run."""
+_FOR_WANT_OF_THE_BUILD = ("download-failed", "build-failed", "long-path", "disk-full")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class Install:
     verify: bool = True
     write_pyproject: bool = False
     project: Project | None = None
+    agreed: bool = False
+    """The user's yes to an earlier plan covers this one."""
+    _shown: list[Plan] = field(default_factory=list, repr=False)
     _loaded: dict[Path | None, Sources] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -70,9 +74,37 @@ class Install:
         self._show(plan)
 
     def run(self, place: EnvLocation) -> Done:
+        """A ROCm or XPU build that can't be had or proved gives way, so that nobody ends worse off for having tried."""
         if not self.dry_run:
             changes.recover(self.ui, place.root)
-        machine = self.machine or detection.detect(None)
+        machine, earlier = self.machine or detection.detect(None), stored_spec.load(place.root)
+        is_new = not (earlier and earlier.accelerator)
+        try:
+            done = self._attempt(place, machine)
+            cause = done[1].gpu_failure if done and done[1] else ""
+        except Problem as problem:
+            setbacks = ("install-reverted", *(() if self.options.accelerator else _FOR_WANT_OF_THE_BUILD))
+            if not (is_new and self._tried_a_vendor and problem.id in setbacks):
+                raise
+            done, cause = None, problem.message
+        if not (cause and self._tried_a_vendor):
+            return done
+        setback = _("The {variant} build doesn't work here: {cause}").format(
+            variant=self._shown[-1].variant, cause=cause
+        )
+        self.ui.tell(setback)
+        self.ui.note(gave_up={"variant": self._shown[-1].variant, "cause": cause})
+        instead = replace(
+            self.options, cpu=not machine.gpus, accelerator="cuda" if machine.gpus else None, setback=setback
+        )
+        return replace(self, options=instead, agreed=is_new)._attempt(destination.refreshed(place), machine)
+
+    @property
+    def _tried_a_vendor(self) -> bool:
+        """A lock leaves no choice."""
+        return bool(self._shown and self._shown[-1].wanted.accelerator and not self.lock)
+
+    def _attempt(self, place: EnvLocation, machine: Machine) -> Done:
         if not self.project:
             return self._run(*self._select_python(place, machine, lambda: self._pythons(place, machine)))
         try:
@@ -112,7 +144,7 @@ class Install:
         pyproject = None if plan.wanted.project else self._advise_uv_project(transaction, plan)
         if self.dry_run:
             return None
-        if pyproject or not transaction.changes_nothing:
+        if (pyproject or not transaction.changes_nothing) and not self.agreed:
             self.ui.confirm(_("Go ahead?"))
         transaction, verification = self._change(chosen, transaction, pyproject)
         self.ui.note(target=transaction.target.to_json(), lock=apply.lock_path(transaction.target))
@@ -175,6 +207,7 @@ class Install:
         return transaction, transaction.plan
 
     def _show(self, plan: Plan) -> None:
+        self._shown.append(plan)
         self.ui.note(plan=plan.to_json())
         self.ui.show(plan)
 
@@ -206,12 +239,14 @@ class Install:
             return None
         folder = catalogue.of(transaction.sources).torch_folder(plan.variant) if "+" in plan.packages["torch"] else None
         url, flat = (folder.url, folder.flat) if folder else (None, False)
+        names = {package.name for package in transaction.kept} | {wheel.name for wheel in transaction.wheels}
+        own = sorted(filter(catalogue.VENDORS_OWN.fullmatch, names))
         advice = _("`uv sync` would undo this install unless {path} has these lines. --write-pyproject adds them:")
         heading = _("These lines will be merged into {path}:") if self.write_pyproject else advice
-        self.ui.tell(heading.format(path=path), uv_project.lines(plan, url, flat=flat))
+        self.ui.tell(heading.format(path=path), uv_project.lines(plan, url, flat=flat, vendors_own=own))
         if not self.write_pyproject:
             return None
         # Once now, to refuse a bad file early, and again then, since it may be edited while the install runs.
-        edited = functools.partial(uv_project.edited, path, plan, url, flat=flat)
+        edited = functools.partial(uv_project.edited, path, plan, url, flat=flat, vendors_own=own)
         edited()
         return lambda change: change.write(path, edited().encode())

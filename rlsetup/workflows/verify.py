@@ -34,6 +34,13 @@ class Verification:
             return not self.report.failures
         return bool(self.trainings) and all(result.passed for result in self.trainings)
 
+    @property
+    def gpu_failure(self) -> str:
+        """What has failed, if another build of torch may cure it."""
+        of_torch = (one for one in self.report.failures if one.area in ("gpu", "torch", "torchrl", "torchvision"))
+        in_training = (one.failure.reason for one in self.trainings if one.failure)
+        return next((f"{one.summary} ({one.id})" for one in of_torch), None) or next(in_training, "")
+
     def to_json(self) -> dict[str, object]:
         return {
             "verified": self.passed,

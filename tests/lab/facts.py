@@ -7,7 +7,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from rlsetup.accelerators.cuda import status as gpu
+from rlsetup.accelerators import detection as gpu
 from rlsetup.components import registry
 from rlsetup.components.gymnasium import GYM, TASK, TASK_FRAME
 from rlsetup.components.mujoco import FALL, MUJOCO, OFF_SCREEN, WINDOW

@@ -38,5 +38,5 @@ class Shelf:
     def size(self, project, version):
         return 912_000_000
 
-    def torch_index_error(self):
+    def torch_index_error(self, variant="cpu"):
         return self.error

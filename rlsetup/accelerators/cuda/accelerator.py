@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from rlsetup.accelerators import torch_builds
-from rlsetup.accelerators.adapters import Adapter
-from rlsetup.accelerators.base import Hurdle
-from rlsetup.accelerators.cuda import diagnosis, driver, fit, status
+from rlsetup.accelerators.base import Hurdle, not_in_the_tables
+from rlsetup.accelerators.cuda import fit, status
 from rlsetup.accelerators.torch_builds import Build
 from rlsetup.model.machine import Gpu, Machine
-from rlsetup.system import background
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 
@@ -23,12 +20,12 @@ _WITHOUT_THE_GPU = [["rlsetup", "install", "--cpu"]]
 class Cuda:
     name = "cuda"
     runtime_packages: tuple[str, ...] = ("nvidia-", "cuda-")
-    status = staticmethod(status.judge)
-    diagnose = staticmethod(diagnosis.judge_build)
 
-    def detect(self, machine: Machine, adapters: Sequence[Adapter]) -> Machine:
-        toolkit = background.start(driver.toolkit_version)
-        return replace(driver.with_gpus(machine, driver.ask(), adapters), toolkit=background.result(toolkit))
+    def builds(self, os: str) -> tuple[Build, ...]:
+        return ()
+
+    def extra(self, machine: Machine) -> str:
+        return ""
 
     def owns(self, variant: str) -> bool:
         return bool(torch_builds.cuda_of(variant))
@@ -120,10 +117,10 @@ class Cuda:
         if self._too_new_for_kepler(machine, build):
             yield _("This build's cuDNN may not support {gpu}, so convolutions may fail.").format(gpu=served[-1])
 
-    def unknowns(self, machine: Machine, build: Build) -> Iterator[str]:
-        yield from map(str, filter(_is_unknown, self.served(machine, build)))
+    def doubts(self, machine: Machine, build: Build) -> Iterator[str]:
+        yield from (not_in_the_tables(gpu) for gpu in self.served(machine, build) if _is_unknown(gpu))
         if fit.is_new_driver(machine.driver or "0"):
-            yield _("driver {driver}").format(driver=machine.driver)
+            yield not_in_the_tables(_("driver {driver}").format(driver=machine.driver))
 
     def _too_new_for_kepler(self, machine: Machine, build: Build) -> bool:
         return build.torch.release > _LAST_TORCH_FOR_KEPLER and any(map(_is_kepler, self.served(machine, build)))

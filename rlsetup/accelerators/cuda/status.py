@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from rlsetup.accelerators import torch_builds
 from rlsetup.accelerators.cuda import fit
 from rlsetup.environment.facts import StaticFacts
@@ -11,8 +9,6 @@ from rlsetup.known_issues.verdicts import as_warning, failure, healthy, warning
 from rlsetup.model.findings import Finding
 from rlsetup.model.machine import Gpu, Machine
 from rlsetup.system.language import _
-
-_AMD_OR_INTEL = re.compile(r"AMD|Radeon|Intel", re.IGNORECASE)
 
 
 def judge(static: StaticFacts, machine: Machine) -> Finding:
@@ -94,7 +90,4 @@ def _name(gpu: Gpu) -> str:
 def _without_nvidia(machine: Machine) -> str:
     if machine.os not in ("windows", "linux"):
         return _("not checked on this system; training runs on the CPU")
-    if others := [name for name in machine.other_gpus if _AMD_OR_INTEL.search(name)]:
-        summary = _("{others}: CUDA needs an NVIDIA GPU, so this one renders and the CPU trains")
-        return summary.format(others=", ".join(others))
     return _("no NVIDIA GPU; training runs on the CPU")

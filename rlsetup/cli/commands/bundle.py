@@ -38,6 +38,7 @@ def command(
     adding: options.With = None,
     dropping: options.Without = None,
     cpu: options.Cpu = False,
+    accelerator: options.Accelerator = None,
     cuda: options.Cuda = None,
     torch: options.Torch = None,
     nightly: options.Nightly = False,
@@ -68,7 +69,14 @@ def command(
     project = reading.read(project_path, requirements or ()) if project_path or requirements else None
     sources = settings.load(mirror=mirror, torch_index=torch_index, of_project=indexes.used(project) if project else ())
     chosen = InstallOptions(
-        cpu, cuda, torch, nightly, profile, adding=tuple(adding or ()), dropping=tuple(dropping or ())
+        cpu,
+        cuda,
+        torch,
+        nightly,
+        profile,
+        adding=tuple(adding or ()),
+        dropping=tuple(dropping or ()),
+        accelerator=accelerator,
     )
     choose = functools.partial(bundle.choose, machine, sources, chosen, project, with_python=with_python)
     with _advice_for_bundles(machine_file, out):

@@ -41,6 +41,7 @@ def command(
     adding: options.With = None,
     dropping: options.Without = None,
     cpu: options.Cpu = False,
+    accelerator: options.Accelerator = None,
     cuda: options.Cuda = None,
     torch: options.Torch = None,
     nightly: options.Nightly = False,
@@ -86,7 +87,17 @@ def command(
         project = reading.read(project_path, requirements or ()) if project_path or requirements else None
         install = Install(
             screen,
-            InstallOptions(cpu, cuda, torch, nightly, profile, upgrade, tuple(adding or ()), tuple(dropping or ())),
+            InstallOptions(
+                cpu,
+                cuda,
+                torch,
+                nightly,
+                profile,
+                upgrade,
+                tuple(adding or ()),
+                tuple(dropping or ()),
+                accelerator=accelerator,
+            ),
             machine=machine_files.load(machine_file) if machine_file else None,
             lock=pylock_file.load(lock) if lock else None,
             mirror=mirror,

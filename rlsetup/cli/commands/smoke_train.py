@@ -20,7 +20,10 @@ _NOT_RUN = {"passed": False, "device": None, "mean_return": None, "env_steps": 0
 def command(
     python: options.Python = None,
     device: Annotated[
-        str, typer.Option(metavar="DEVICE", help="auto (the GPU if there is one), cpu, cuda, or cuda:1 for a card.")
+        str,
+        typer.Option(
+            metavar="DEVICE", help="auto (the GPU if there is one), cpu, cuda, rocm, xpu, or cuda:1 for a card."
+        ),
     ] = "auto",
     backend: Annotated[Backend, typer.Option(help="Plain torch, or TorchRL's own parts.")] = "torch",
     task: Annotated[

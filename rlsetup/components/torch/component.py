@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rlsetup.accelerators import detection
-from rlsetup.accelerators.cuda import status
+from rlsetup.accelerators.cuda import diagnosis, status
+from rlsetup.accelerators.vendors import diagnosis as vendors
 from rlsetup.components import causes
 from rlsetup.components.base import Component
 from rlsetup.components.mujoco import NUMPY
@@ -15,7 +15,7 @@ from rlsetup.environment.facts import Facts, Package, StaticFacts
 from rlsetup.known_issues.verdicts import as_warning, failure, healthy, skipped, warning
 from rlsetup.model.findings import Finding
 from rlsetup.model.probes import ProbeResult
-from rlsetup.model.remedies import Reinstall, Replan
+from rlsetup.model.remedies import Reinstall, Replan, SetVariable
 from rlsetup.model.versions import parse
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
@@ -51,12 +51,24 @@ def _devices(facts: Facts) -> list[Finding]:
             working.append(label)
         else:
             problems.append(replace(problem, summary=f"{label}: {problem.summary}") if facts.other_cards else problem)
+    if working and problems and (facts.static.torch_variant or "").startswith("rocm"):
+        problems = [_hiding_the_rest(problems[0], cards)]
     return [_runs_on(facts, ", ".join(working)), *problems] if working else problems
+
+
+def _hiding_the_rest(problem: Finding, cards: Sequence[ProbeResult]) -> Finding:
+    """ROCm also lists a Ryzen's own graphics, often first, and the build has no kernels for those."""
+    usable = ",".join(str(index) for index, card in enumerate(cards) if card.passed)
+    if all(card.passed for card in cards):
+        return problem
+    hiding = SetVariable("HIP_VISIBLE_DEVICES", usable)
+    fix = _("Let ROCm see only the cards that work:")
+    return replace(problem, fix=fix, commands=(), variables=((hiding.name, usable),), remedy=hiding)
 
 
 def _no_gpu_expected(facts: Facts) -> bool:
     static, machine = facts.static, facts.machine
-    if "layer" in facts.results[GPU].facts and not machine.gpus:
+    if vendors.card_in_use(static, machine) or ("layer" in facts.results[GPU].facts and not machine.gpus):
         return False  # torch has found one itself, be it another vendor's.
     # The GPU's own line tells of a GPU that no build could see.
     if status.out_of_reach(static, machine):
@@ -89,9 +101,12 @@ def _card_failure(facts: Facts) -> Finding:
         return general
     # torch's warnings are about all the cards at once.
     said = "\n".join((*(() if facts.other_cards else result.warnings), result.message, causes.error_line(result)))
+    if card := vendors.card_in_use(facts.static, facts.machine):
+        finding = vendors.judge_build(facts.static, card, said)
+        return as_warning(finding) if facts.static.foreign_torch and "layer" not in result.facts else finding
     if not _built_for(facts) and general.id in ("probe-failed", "native-crash"):
         general = replace(general, remedy=None)  # Another vendor's build, which no source of ours has.
-    found = detection.accelerator_of(facts.machine).diagnose(facts.machine, facts.results[TORCH], result, said)
+    found = diagnosis.judge_build(facts.machine, facts.results[TORCH], result, said)
     return _with_better_build(found, facts) if found and found.id in _MISFITS else found or general
 
 
@@ -114,7 +129,9 @@ def _with_better_build(finding: Finding, facts: Facts) -> Finding:
 def _in_layer(finding: Finding, result: ProbeResult) -> Finding:
     if (layer := result.facts.get("layer", "Linear")) == "Linear":
         return finding
-    where = _("A matrix product works; it is nn.{layer} that fails. On a GPU, cuDNN computes that.").format(layer=layer)
+    where = _("A matrix product works; it is nn.{layer} that fails. On a GPU, cuDNN or its like computes that.").format(
+        layer=layer
+    )
     return replace(finding, evidence=(where, *finding.evidence))
 
 
@@ -123,6 +140,9 @@ def _runs_on(facts: Facts, device: str) -> Finding:
     no_triton = facts.passed(GPU) and "triton" not in facts.static.importable
     # Every Windows wheel is like this and training doesn't need it, so it is no warning.
     note = [_("torch.compile won't work on the GPU, for want of Triton (compile-unavailable).")] if no_triton else []
+    if facts.static.package("torch-directml") or facts.results[TORCH].facts.get("mps"):
+        name = "MPS" if facts.results[TORCH].facts.get("mps") else "DirectML"
+        summary += _("; its {name} device is left as it is, and not tested").format(name=name)
     return healthy("torch", summary, *note)
 
 

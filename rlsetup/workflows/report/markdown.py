@@ -27,7 +27,16 @@ _PACKAGES = (
     *("triton", "mujoco-py", "pyopengl", "mkl", "ray", "pyqt5", "pip", "setuptools"),
 )
 _VARIABLES = (
-    *("CUDA_VISIBLE_DEVICES", "MUJOCO_GL", "PYOPENGL_PLATFORM", "KMP_DUPLICATE_LIB_OK", "PYTHONPATH", "PYTHONHOME"),
+    *(
+        "CUDA_VISIBLE_DEVICES",
+        "HIP_VISIBLE_DEVICES",
+        "HSA_OVERRIDE_GFX_VERSION",
+        "MUJOCO_GL",
+        "PYOPENGL_PLATFORM",
+        "KMP_DUPLICATE_LIB_OK",
+        "PYTHONPATH",
+        "PYTHONHOME",
+    ),
     *("LD_PRELOAD", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "RLSETUP_TORCH_INDEX"),
 )
 Clean = Callable[[str], str]

@@ -1,6 +1,7 @@
 """Runs in a real stack: both trainers on an emulated accelerator.
 
-Unlike `meta`, it has data. Like a GPU, it refuses CPU tensors among its own, and `.numpy()`. It has no streams or AMP.
+Unlike `meta`, it has data. Like a GPU, it refuses CPU tensors among its own, and `.numpy()`. It has no streams or AMP,
+and, like an Arc A, no float64.
 """
 
 import tempfile
@@ -61,6 +62,8 @@ def _compute(operation, args, kwargs):
     result = operation(*plain, **({**options, "device": CPU} if options.get("device") else options))
     if not goes_there or (operation in _MAY_MIX and not isinstance(args[0], OnDevice)):
         return result
+    if any(getattr(leaf, "dtype", None) == torch.float64 for leaf in _pytree.tree_leaves(result)):
+        raise RuntimeError(f"Required aspect fp64 is not supported on the device: {operation}")
     wrapped = _pytree.tree_map_only(torch.Tensor, OnDevice, result)
     return return_and_correct_aliasing(operation, args, kwargs, wrapped) if on_device else wrapped
 
@@ -89,9 +92,13 @@ def main(request, emit):
     torch.tensor, torch.as_tensor = _through_the_cpu(torch.tensor), _through_the_cpu(torch.as_tensor)
     torchrl.collectors.Collector._get_sync_fn = lambda self, device: lambda: None  # It knows only real devices.
     ppo = Package("sound_ppo", PPO)
+    pytorch = Package("sound_checks", PPO.with_name("checks")).pytorch
     with Emulation(), tempfile.TemporaryDirectory() as folder:
         there = torch.ones(2, device=DEVICE)
         assert _refuses(lambda: there + torch.ones(2)) and _refuses(there.numpy)
+        for layer in (torch.nn.Conv2d(8, 8, 3), torch.nn.BatchNorm2d(8)):  # It lacks the fused recurrent cells.
+            assert pytorch._layer_error(layer, torch.randn(4, 8, 6, 6), DEVICE) < 1e-4
+        assert ppo.proof.difference_from_cpu(DEVICE) < 1e-4
         for backend in (ppo.backend.TorchBackend, ppo.torchrl_backend.TorchRLBackend):
             for task in ("InvertedPendulum", "CartPole"):
                 small = {"task": task, "num_envs": 2, "rollout_steps": 8, "epochs": 1, "max_steps": 32}

@@ -1,0 +1,1 @@
+"""The GPUs of AMD and Intel. They differ only in their data, in vendors.toml."""

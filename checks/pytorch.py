@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import os
+import sys
 from typing import Any, Callable
 
 from .proof import expect
@@ -13,7 +14,7 @@ from .proof import expect
 def load(note: Callable[..., None]) -> None:
     import torch
 
-    mps = hasattr(torch.backends, "mps") and torch.backends.mps.is_built()
+    mps = sys.platform == "darwin" and hasattr(torch.backends, "mps") and torch.backends.mps.is_built()
     note(version=str(torch.__version__), cuda=torch.version.cuda, hip=getattr(torch.version, "hip", None), mps=mps)
 
 

@@ -98,8 +98,8 @@ def test_the_pci_list(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     assert list(adapters.on_pci_bus(tmp_path)) == [
-        Adapter("Intel", "Intel GPU [8086:9a49]"),
-        Adapter("NVIDIA", "NVIDIA GeForce RTX 3060"),
+        Adapter("Intel", "Intel GPU [8086:9a49]", device_id="9a49"),
+        Adapter("NVIDIA", "NVIDIA GeForce RTX 3060", device_id="2504"),
     ]
 
 

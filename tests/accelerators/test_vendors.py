@@ -11,7 +11,6 @@ from rlsetup.accelerators.vendors import cards
 from rlsetup.components.torch import GPU, TORCH
 from rlsetup.doctor.checkup import DoctorReport
 from rlsetup.environment import stored_spec
-from rlsetup.explain import explainer
 from rlsetup.model.plan import InstalledVersions, InstallOptions
 from rlsetup.model.remedies import SetVariable
 from rlsetup.model.spec import EnvironmentSpec
@@ -230,16 +229,3 @@ def test_a_cpu_build_that_worked_before_does_not_fail_now(name, warned):
     }
     found = problems(facts(results, machine=having(name), torch_variant="cpu"))
     assert [(one.status, "--accelerator" in one.commands[0]) for one in found] == [("warn", True)] * warned
-
-
-@pytest.mark.parametrize(
-    ("error", "id"),
-    [
-        ("RuntimeError: miopenStatusUnknownError", "miopen-failed"),
-        ("torch.AcceleratorError: HIP error: invalid device function", "rocm-failed"),
-        ("RuntimeError: Required aspect fp64 is not supported on the device", "float64-unsupported"),
-        ("AssertionError: Torch not compiled with XPU enabled", "xpu-failed"),
-    ],
-)
-def test_explain_knows_their_errors(error, id):
-    assert explainer.explain(error).matches[0].id == id

@@ -78,7 +78,7 @@ def test_without_a_gpu_any_build_is_healthy_on_the_cpu(results):
 @pytest.mark.parametrize("name", ["AMD Radeon RX 6600", "Intel(R) Arc(TM) A750"])
 def test_other_makers_gpus_are_named_with_what_they_get(name):
     line = judge(facts(CPU_BUILD, machine=replace(NO_GPU, other_gpus=(name,))))[1]
-    assert name in line.summary and "the CPU trains" in line.summary
+    assert name in line.summary and "trains on the CPU" in line.summary
 
 
 def test_a_failed_query_is_unknown_and_never_no_gpu():

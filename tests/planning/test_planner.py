@@ -75,7 +75,7 @@ def test_the_json_keeps_the_contract():
         (machine(GTX_1080, RTX_5070, driver="580.95", os="linux"), "can't use GeForce GTX 1080"),
         (machine(replace(RTX_3060, visible=False)), "hides every GPU"),
         (machine(K80, driver="472.12", python="3.12"), "convolutions may fail"),
-        (machine(other_gpus=("AMD Radeon RX 7600",)), "AMD Radeon RX 7600: can draw"),
+        (machine(other_gpus=("AMD Radeon RX 580",)), "AMD Radeon RX 580: can draw"),
     ],
 )
 def test_what_the_user_is_told(computer, words):

@@ -11,6 +11,9 @@ set "_STATUS=1"
 set "_MIRROR="
 set "_SUITS="
 
+rem On a network share, cmd starts in Windows' own folder.
+if /i "%CD%"=="%SystemRoot%" cd /d "%USERPROFILE%"
+
 set "_CAUSE=This file doesn't work alone. Extract the whole ZIP file, and start it in that folder."
 if not exist "%_SCRIPT%" goto failed
 call :find_python
@@ -118,8 +121,11 @@ for /f "tokens=1,3" %%A in ('%_QUERY%') do if "%%A %%B"=="ProxyEnable 0x1" set "
 if not defined _ON exit /b
 for /f "tokens=1,3" %%A in ('%_QUERY%') do if "%%A"=="ProxyServer" set "_PROXY=%%B"
 if not defined _PROXY exit /b
-if not "%_PROXY:://=%"=="%_PROXY%" exit /b
-for /f "delims=;=" %%A in ("%_PROXY:*https=%") do set "_PROXY=%%A"
+set "_LIST=%_PROXY%"
+for /f "tokens=2 delims==" %%A in ("%_LIST%") do set "_PROXY="
+if defined _PROXY exit /b
+set "_LIST=;%_LIST%;https=none"
+for /f "delims=;=" %%A in ("%_LIST:*;https=%") do if not "%%A"=="none" set "_PROXY=%%A"
 exit /b
 
 :fetch_uv
@@ -174,5 +180,9 @@ exit /b
 if defined _DONE exit /b
 .\uv.exe python install --no-cache --no-bin --no-registry --install-dir . cpython-3.12-windows-x86_64-none
 for /d %%D in (cpython-3.12.*) do set "_DONE=%%D"
-if defined _DONE if not exist ..\python move "%_DONE%" ..\python >nul
+if not defined _DONE exit /b
+if exist ..\python rmdir /s /q ..\python
+move "%_DONE%" ..\python >nul
+rem A virus scanner that holds a file stops a move, but not a copy.
+if exist "%_DONE%" %SystemRoot%\System32\xcopy.exe "%_DONE%" ..\python /e /i /q /y >nul
 exit /b

@@ -91,7 +91,8 @@ def tool_wheels() -> dict[Path, str]:
         if manifest["os"] != SYSTEM:
             sys.exit(f"This bundle is for {manifest['os']}, and this computer runs {SYSTEM}.")
         if series not in manifest["tools"]:
-            sys.exit(f"Run this with Python {' or '.join(manifest['tools'])}, not {series}.")
+            example = f"py -{[*manifest['tools']][-1]} install.py" if SYSTEM == "windows" else "python3.X install.py"
+            sys.exit(f"Run this with Python {' or '.join(manifest['tools'])}, not {series}, as in: {example}")
     except (KeyError, ValueError):
         sys.exit("This bundle is incomplete. Copy or make it again.")
     return {HERE / "wheels" / name: sha256 for name, sha256 in manifest["tools"][series].items()}

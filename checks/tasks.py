@@ -7,7 +7,6 @@ import importlib.util
 import re
 from typing import Any, Callable
 
-_MUJOCO_TASK = "InvertedPendulum-v4"  # The one version that gym from 0.24 and every Gymnasium have.
 _CLASSIC_TASK = "CartPole-v1"
 _STEPS = 5
 
@@ -27,18 +26,20 @@ def step(note: Callable[..., None]) -> None:
 
 def render(note: Callable[..., None]) -> None:
     """Gymnasium has a renderer of its own, which accepts fewer values of MUJOCO_GL than MuJoCo does."""
-    if task_id() != _MUJOCO_TASK:
+    if task_id() == _CLASSIC_TASK:
         return
     mode_at_make = _release() >= (0, 26)
-    task = _library().make(_MUJOCO_TASK, **({"render_mode": "rgb_array"} if mode_at_make else {}))
+    task = _library().make(task_id(), **({"render_mode": "rgb_array"} if mode_at_make else {}))
     task.reset()
     frame = task.render() if mode_at_make else task.render(mode="rgb_array")
     note(brightest=int(frame.max()))
 
 
 def task_id() -> str:
-    """An earlier gym's MuJoCo tasks all need mujoco-py."""
-    return _MUJOCO_TASK if _release() >= (0, 24) else _CLASSIC_TASK
+    """The newest version, as the training takes it. Before gym 0.24, MuJoCo's tasks all need mujoco-py."""
+    if _release() < (0, 24):
+        return _CLASSIC_TASK
+    return "InvertedPendulum-v5" if _release() >= (1, 0) else "InvertedPendulum-v4"
 
 
 def _release() -> tuple[int, ...]:

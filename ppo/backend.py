@@ -10,8 +10,9 @@ from torch import Tensor
 
 from .agent import Agent
 from .buffer import Batch, Rollout, estimate_advantages
-from .environments import Array, Env
+from .environments import Env
 from .settings import Settings
+from .walkers import batch_of
 
 
 class Losses(NamedTuple):
@@ -37,21 +38,19 @@ class Backend(Protocol):
 
 class TorchBackend:
     def __init__(self, envs: Sequence[Env], agent: Agent, settings: Settings) -> None:
-        # A plain list is quicker than Gymnasium's vector wrappers at this size, and resets alike in every version.
-        self._envs, self._agent, self._settings = envs, agent, settings
-        self._observations: Array = np.stack([env.reset()[0] for env in envs])
+        self._envs, self._agent, self._settings = batch_of(envs), agent, settings
 
     @torch.no_grad()
     def collect(self) -> Rollout:
         agent = self._agent
         decisions, outcomes = [], []
         for _ in range(self._settings.rollout_steps):
-            observations = agent.prepare(self._observations)
+            observations = agent.prepare(self._envs.observations)
             actions = agent.policy.distribution(observations).sample()
             decisions.append((observations, actions))
-            outcomes.append([self._step(index, action) for index, action in enumerate(actions.cpu().numpy())])
+            outcomes.append(self._envs.step(actions.cpu().numpy()))
         observations, actions = (torch.stack(column) for column in zip(*decisions))
-        reached, rewards, terminated, done = (np.array(column) for column in zip(*(zip(*row) for row in outcomes)))
+        reached, rewards, terminated, done = (np.array(column) for column in zip(*outcomes))
         return Rollout(
             observations=observations,
             actions=actions,
@@ -61,13 +60,6 @@ class TorchBackend:
             terminated=torch.as_tensor(terminated, device=agent.device),
             done=torch.as_tensor(done, device=agent.device),
         )
-
-    def _step(self, index: int, action: Array) -> tuple[Array, float, bool, bool]:
-        env = self._envs[index]
-        reached, reward, terminated, truncated, _ = env.step(action)
-        done = terminated or truncated
-        self._observations[index] = env.reset()[0] if done else reached
-        return reached, reward, terminated, done
 
     @torch.no_grad()
     def estimate(self, rollout: Rollout) -> tuple[Tensor, Tensor]:

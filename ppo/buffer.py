@@ -5,8 +5,11 @@ from __future__ import annotations
 import math
 from typing import Iterator, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from .environments import Array
 
 
 class Rollout(NamedTuple):
@@ -59,3 +62,19 @@ def make_batch(rollout: Rollout, values: Tensor, advantages: Tensor) -> Batch:
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     columns = (rollout.observations, rollout.actions, rollout.log_probs, advantages, returns)
     return Batch(*(column.flatten(0, 1) for column in columns))
+
+
+class EpisodeSums:
+    """Each environment's sum of rewards since its episode began, carried from one rollout to the next."""
+
+    def __init__(self, num_envs: int, discount: float = 1.0) -> None:
+        self._sums: Array = np.zeros(num_envs)
+        self._discount = discount
+
+    def follow(self, rewards: Array, done: Array) -> Array:
+        """The sums after each step. All three are `[T, N]`."""
+        sums = np.empty(rewards.shape)
+        for step, reward in enumerate(rewards):
+            sums[step] = self._discount * self._sums + reward
+            self._sums = np.where(done[step], 0.0, sums[step])
+        return sums

@@ -1,4 +1,4 @@
-"""A run in one file, which loads with `weights_only=True` on any device."""
+"""A run in one file, which loads with `weights_only=True` on any device, and folders that one process writes to."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ import inspect
 import io
 import json
 import os
+import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import torch
 
@@ -37,7 +38,7 @@ def write_whole(path: Path, content: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     # On Windows, a virus scanner or a sync client may hold the last one open for a moment.
-    for pause in (0.1, 0.5, 2.0):
+    for pause in (0.1, 0.5, 2.0, 7.0):
         with contextlib.suppress(PermissionError):
             draft.replace(path)
             return
@@ -62,3 +63,34 @@ def load(path: Path) -> tuple[Settings, dict[str, Any]]:
     if version == 1 and settings["target_return"] == 950 and not same_task(settings["task"], "InvertedPendulum"):
         settings["target_return"] = None
     return Settings().changed(settings), {**state, "notes": json.loads(state.get("notes", "null"))}
+
+
+def make_numbered(parent: Path, prefix: str = "") -> Path:
+    """A folder that didn't exist before, even if other processes are making theirs at the same moment."""
+    parent.mkdir(parents=True, exist_ok=True)
+    number = 1
+    while True:
+        folder = parent / f"{prefix}{number:03}"
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            number += 1
+        else:
+            return folder
+
+
+def lock(file: BinaryIO) -> bool:
+    """Whether nobody else had locked the file. The lock ends when the file is closed, or the process dies."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(2**31 - 2)  # Nobody else can read a locked byte, so take one far beyond the end.
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
-from typing import TYPE_CHECKING, Any
+import warnings
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +23,18 @@ if TYPE_CHECKING:
 else:
     Array, Wrapper = np.ndarray, gym.Wrapper
 
-__all__ = ["Array", "Env", "UnsupportedTaskError", "Wrapper", "full_id", "gym", "make", "reward_threshold"]
+__all__ = [
+    "Array",
+    "Env",
+    "EnvBatch",
+    "Transitions",
+    "UnsupportedTaskError",
+    "Wrapper",
+    "full_id",
+    "gym",
+    "make",
+    "reward_threshold",
+]
 
 _DEFAULT_TIME_LIMIT = 1000
 
@@ -69,6 +82,35 @@ class Env(Wrapper):
         return np.minimum(np.maximum(action.reshape(self._actions.shape), self._actions.low), self._actions.high)
 
 
+class Transitions(NamedTuple):
+    """One step in each of N environments."""
+
+    reached: Array
+    """What the step led to, before any reset."""
+    rewards: Array
+    terminated: Array
+    done: Array
+
+
+class EnvBatch:
+    """A plain list is quicker than Gymnasium's vector wrappers at this size, and resets alike in every version."""
+
+    def __init__(self, envs: Sequence[Env]) -> None:
+        self._envs = envs
+        self.observations: Array = np.stack([env.reset()[0] for env in envs])
+
+    def step(self, actions: Array) -> Transitions:
+        outcomes = [env.step(action) for env, action in zip(self._envs, actions)]
+        reached, rewards, terminated, truncated = map(np.array, list(zip(*outcomes))[:4])
+        return self._restarting(Transitions(reached, rewards, terminated, terminated | truncated))
+
+    def _restarting(self, step: Transitions) -> Transitions:
+        self.observations = step.reached.copy()
+        for index in np.flatnonzero(step.done):
+            self.observations[index] = self._envs[index].reset()[0]
+        return step
+
+
 def full_id(task: str) -> str:
     """The registered id for `CartPole-v1`, or for `CartPole`, its newest version. A `module:` prefix stays."""
     module, colon, task = task.rpartition(":")
@@ -108,5 +150,28 @@ def make(task: str, render_mode: str | None = None) -> Env:
     spec = _spec(task)
     # Without a time limit, a good policy's evaluation might never end.
     time_limit = spec.max_episode_steps or _DEFAULT_TIME_LIMIT
+    if render_mode and render_mode not in _render_modes(spec):
+        raise UnsupportedTaskError(f"{spec.id} can't be drawn as `{render_mode}`: see render_modes in its metadata.")
     rendering: dict[str, Any] = {"render_mode": render_mode} if render_mode else {}
-    return Env(gym.make(spec.id, max_episode_steps=time_limit, disable_env_checker=True, **rendering))
+    with _quietly() if str(spec.entry_point).startswith("gymnasium.envs.mujoco") else contextlib.nullcontext():
+        return Env(gym.make(spec.id, max_episode_steps=time_limit, disable_env_checker=True, **rendering))
+
+
+def _render_modes(spec: gym.envs.registration.EnvSpec) -> Sequence[str]:
+    with contextlib.closing(make(spec.id)) as env:
+        return list(env.metadata.get("render_modes", ()))
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Each copy of a task would warn that Gymnasium's own model file is dated."""
+    import mujoco
+
+    usual = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda message: None)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
+            yield
+    finally:
+        mujoco.set_mju_user_warning(usual)

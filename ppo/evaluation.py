@@ -24,6 +24,8 @@ class Evaluator:
 
     def returns(self, bar: float = -math.inf) -> list[float]:
         """The returns of `EPISODES` evaluation episodes, or of fewer if it gave up on a mean as high as `bar`."""
+        if bar == -math.inf:
+            return list(self._play(range(EPISODES)))
         # One episode shows up most failures at a tenth of the cost.
         returns = list(self._play(range(1)))
         if returns[0] < bar:

@@ -18,9 +18,9 @@ from typing import Any, Callable, Iterator, Mapping
 
 import torch
 
-from . import checkpoint, devices, environments, folders, proof
+from . import checkpoint, devices, environments, proof
 from .backend import Backend, TorchBackend
-from .logger import CsvLogger, TensorBoardLogger
+from .logger import CsvLogger, TensorBoardLogger, plot_curve
 from .settings import Settings
 from .trainer import Metrics, Trainer
 
@@ -59,7 +59,7 @@ def _set_earlier_run_aside(files: Mapping[str, Path], emit: Emit) -> None:
     if not earlier:
         return
     record = files["record"]
-    folder = folders.make_numbered(record.parent, "earlier-")
+    folder = checkpoint.make_numbered(record.parent, "earlier-")
     shutil.copy2(record, folder)
     with contextlib.ExitStack() as undo:  # Windows won't move a file that is open, and a run must stay together.
         undo.callback(folder.rmdir)
@@ -87,7 +87,7 @@ def _device(wanted: str, cards: int) -> torch.device | None:
 
 
 def _trainer(request: dict[str, Any], device: torch.device) -> Trainer:
-    settings = Settings().changed(request["settings"])
+    settings = Settings().changed({**request["settings"], "eval_every": 0})
     backend: type[Backend] = TorchBackend
     if request["backend"] == "torchrl":
         from .torchrl_backend import TorchRLBackend  # Importing TorchRL takes longer than a whole plain run.
@@ -138,8 +138,6 @@ def _train(trainer: Trainer, files: Mapping[str, Path], emit: Emit) -> None:
             checkpoint.save(trainer, files["checkpoint"])
     if "curve" in files:
         with _optional("curve", emit):
-            from .plot import plot_curve  # Needs matplotlib, which a plain run doesn't.
-
             plot_curve(history, trainer.settings, files["curve"])
 
 

@@ -102,6 +102,7 @@ class Settings:
     seed: int = _setting(0, _whole(0, 2**32 - 1), "The same seed gives the same result on a CPU")
     max_steps: int = _setting(40_960, _whole(1, 10**9), "The budget of environment steps, rounded up to whole updates")
     early_stop: bool = _setting(True, _SWITCH, "Stop at the first evaluation that reaches the reward threshold")
+    eval_every: int = _setting(0, _whole(0, 10**9), "Steps between evaluations; with 0, one follows each update")
 
     num_envs: int = _setting(8, _whole(1, 1024), "Environments that are stepped side by side")
     rollout_steps: int = _setting(64, _whole(2, 10**6), "Steps in each environment for one update")

@@ -13,11 +13,10 @@ import torch
 from torch import Tensor
 
 from . import environments
-from .agent import Agent
+from .agent import Agent, RunningMoments
 from .backend import Backend, TorchBackend
-from .buffer import Batch, Rollout, make_batch
+from .buffer import Batch, EpisodeSums, Rollout, make_batch
 from .evaluation import EPISODES, Evaluator
-from .running import EpisodeSums, RunningMoments
 from .settings import Settings
 
 
@@ -30,7 +29,7 @@ class Metrics:
     episode_return: float | None
     """The mean of the training episodes that ended in this rollout, if any did."""
     eval_return: float | None
-    """The mean of `eval_episodes` episodes without action noise; None once training has diverged."""
+    """The mean of `eval_episodes` episodes without action noise; None if there were none."""
     eval_episodes: int
     policy_loss: float
     value_loss: float
@@ -42,6 +41,11 @@ class Metrics:
     clip_fraction: float
     learning_rate: float
     steps_per_second: float
+
+    @property
+    def diverged(self) -> bool:
+        figures = (self.policy_loss, self.value_loss, self.entropy, self.grad_norm, self.approx_kl)
+        return not all(map(math.isfinite, figures))
 
 
 class Trainer:
@@ -61,7 +65,7 @@ class Trainer:
         self.backend = backend(self.envs, self.agent, settings)
         self.evaluator = Evaluator(self.agent, settings, best_return)
         self.parameters = list(self.agent.networks.parameters())
-        self.optimizer = torch.optim.Adam(self.parameters, settings.learning_rate, eps=1e-5)
+        self.optimizer = torch.optim.Adam(self.parameters, settings.learning_rate, eps=1e-5, **_quickest_adam(device))
         self.scaler = _loss_scaler(enabled=settings.amp and device.type == "cuda")
         self.updates = self.env_steps = 0
         self.return_to_beat = math.inf
@@ -77,7 +81,7 @@ class Trainer:
         while self.env_steps < self.settings.max_steps:
             metrics = self.update()
             yield metrics
-            if metrics.eval_return is None or (self.settings.early_stop and self.passes(metrics)):
+            if metrics.diverged or (self.settings.early_stop and self.passes(metrics)):
                 return
 
     def passes(self, metrics: Metrics) -> bool:
@@ -96,21 +100,27 @@ class Trainer:
         self.updates += 1
         self.env_steps += rollout.rewards.numel()
         speed = rollout.rewards.numel() / (time.perf_counter() - started)
-
-        diverged = not all(map(math.isfinite, measured.values()))
-        is_last = self.env_steps >= self.settings.max_steps
-        bar = -math.inf if is_last else min(self.settings.reward_threshold, self.return_to_beat)
-        returns = [] if diverged else self.evaluator.returns(bar)
-        return Metrics(
+        metrics = Metrics(
             update=self.updates,
             env_steps=self.env_steps,
             episode_return=episode_return,
-            eval_return=statistics.fmean(returns) if returns else None,
-            eval_episodes=len(returns),
+            eval_return=None,
+            eval_episodes=0,
             learning_rate=learning_rate,
             steps_per_second=speed,
             **measured,
         )
+        returns = [] if metrics.diverged else self._evaluate(new_steps=rollout.rewards.numel())
+        return (
+            replace(metrics, eval_return=statistics.fmean(returns), eval_episodes=len(returns)) if returns else metrics
+        )
+
+    def _evaluate(self, new_steps: int) -> list[float]:
+        """Ten episodes can cost more than an update. So they are rare, or else end once the agent has no chance."""
+        every, is_last = self.settings.eval_every, self.env_steps >= self.settings.max_steps
+        if is_last or (every and self.env_steps % every < new_steps):
+            return self.evaluator.returns()
+        return [] if every else self.evaluator.returns(min(self.settings.reward_threshold, self.return_to_beat))
 
     def _collect(self) -> Rollout:
         # The normalisation changes only here, so a policy is trained and evaluated under the same one.
@@ -193,6 +203,11 @@ def _for_the_task(settings: Settings) -> Settings:
     task = environments.full_id(settings.task)
     threshold = environments.reward_threshold(task) if settings.target_return is None else settings.target_return
     return replace(settings, task=task, target_return=threshold)
+
+
+def _quickest_adam(device: torch.device) -> dict[str, Any]:
+    """One call for all the weights: with networks this small, it is the calls that take the time."""
+    return {"fused": True} if device.type == "cpu" and torch.__version__ >= "2.4" else {}
 
 
 def _loss_scaler(*, enabled: bool) -> Any:

@@ -17,13 +17,15 @@ from rlsetup.cli import app
 from rlsetup.cli.help import reword
 from rlsetup.components import rules
 from rlsetup.known_issues import catalogue
+from rlsetup.system import child
 from rlsetup.system.language import CHINESE
 
 _HEADER = {"Project-Id-Version": "rlsetup", "Language": "zh_CN", "Content-Type": "text/plain; charset=UTF-8"}
 
 
 def messages() -> list[str]:
-    in_code = (message for path in sorted(CHINESE.parents[1].rglob("*.py")) for message in _marked_in(path))
+    sources = [*sorted(CHINESE.parents[1].rglob("*.py")), child.source_folder("ppo") / "diagnosis.py"]
+    in_code = (message for path in sources for message in _marked_in(path))
     return list(dict.fromkeys(filter(None, (*in_code, *_of_known_issues(), *rules.texts(), *_of_help()))))
 
 

@@ -7,12 +7,16 @@ import csv
 import dataclasses
 import hashlib
 import math
+import platform
+import re
 import statistics
 import sys
 from pathlib import Path
 from typing import Any, Iterator
 
-from .. import checkpoint, folders
+import yaml  # type: ignore[import-untyped]
+
+from .. import checkpoint
 from ..evaluation import EPISODES
 from ..logger import CsvLogger, TensorBoardLogger
 from ..settings import NAMES, InputError, Settings, same_task
@@ -22,8 +26,8 @@ PROJECT = Path(__file__).resolve().parents[1]
 RUNS = PROJECT / "runs"
 LATEST, BEST, METRICS = "checkpoint.pt", "best.pt", "metrics.csv"
 
-# These say when a run ends. Any other setting changes what it learns.
-_STOPPING_RULES = ("max_steps", "early_stop", "target_return")
+# These say when a run ends, and when it is measured. Any other setting changes what it learns.
+_STOPPING_RULES = ("max_steps", "early_stop", "target_return", "eval_every")
 
 
 class Run:
@@ -43,16 +47,17 @@ class Run:
     def __exit__(self, *exception: object) -> None:
         self._open_files.close()
 
-    def start(self) -> None:
-        folder = folders.make_numbered(RUNS)
+    def start(self, name: str | None = None) -> None:
+        folder = RUNS / name if name else checkpoint.make_numbered(RUNS)
+        folder.mkdir(parents=True, exist_ok=not name)
         self._lock(folder)
         self._enter(folder)
 
-    def resume(self, saved: Path, settings: Settings, notes: dict[str, Any] | None) -> None:
+    def resume(self, saved: Path, settings: Settings, notes: dict[str, Any] | None, name: str | None) -> None:
         """Carry on in the checkpoint's folder if this is the same run, and otherwise in a new one."""
-        if reason := next(self._departures(saved, settings, notes), None):
+        if reason := "you gave another name" if name else next(self._departures(saved, settings, notes), None):
             print(f"{saved.parent} stays as it is, because {reason}. Its agent starts a new run.")
-            self.start()
+            self.start(name)
         else:
             if notes is None:  # Nothing tells whether the code is still the one that trained this agent.
                 checkpoint.write_whole(saved.with_name(f"step-{self.trainer.env_steps}.pt"), saved.read_bytes())
@@ -61,8 +66,8 @@ class Run:
             self._keep_if_best(statistics.fmean(self.trainer.evaluator.returns()))
 
     def record(self, metrics: Metrics) -> None:
-        if metrics.eval_return is not None:  # A diverged agent must not replace a sound one.
-            if metrics.eval_episodes == EPISODES:  # Nor must one lucky episode make an agent the best.
+        if not metrics.diverged:  # A diverged agent must not replace a sound one.
+            if metrics.eval_return is not None and metrics.eval_episodes == EPISODES:  # Nor must one lucky episode.
                 self._keep_if_best(metrics.eval_return)
             checkpoint.save(self.trainer, self.folder / LATEST, code=self._code)
         self._table.log(metrics)
@@ -91,7 +96,7 @@ class Run:
 
     def _lock(self, folder: Path) -> bool:
         try:
-            return folders.lock(self._open_files.enter_context((folder / METRICS).open("ab")))
+            return checkpoint.lock(self._open_files.enter_context((folder / METRICS).open("ab")))
         except PermissionError:  # On Windows, a spreadsheet has it open.
             return False
 
@@ -100,6 +105,10 @@ class Run:
         if (folder / BEST).exists():
             self.best_return = checkpoint.load(folder / BEST)[1]["notes"]["mean_return"]
         self.trainer.return_to_beat = self.best_return
+        settings = yaml.safe_dump(dataclasses.asdict(self.trainer.settings), sort_keys=False, allow_unicode=True)
+        checkpoint.write_whole(folder / "settings.yaml", settings.encode())
+        with (folder / "versions.txt").open("a", encoding="utf-8") as file:
+            print(f"from step {self.trainer.env_steps}, on {self.trainer.agent.device}: {_versions()}", file=file)
         self._table, self._board = CsvLogger(folder / METRICS), TensorBoardLogger(folder)
         self._open_files.callback(self._board.close)
 
@@ -107,6 +116,18 @@ class Run:
         if mean_return > self.best_return:
             checkpoint.save(self.trainer, self.folder / BEST, code=self._code, mean_return=mean_return)
             self.best_return = self.trainer.return_to_beat = mean_return
+
+
+def check_free(name: str | None) -> None:
+    if name is not None and not re.fullmatch(r"\w[\w.+=-]{0,79}(?<!\.)", name):
+        raise InputError(f"A run's name takes letters, digits and . _ + = -, unlike {name!r}.")
+    if name and (RUNS / name).exists():
+        raise InputError(f"runs/{name} exists already. Give another --name, or carry on with: --resume {name}")
+
+
+def _versions() -> str:
+    loaded = (sys.modules[name] for name in ("torch", "gymnasium", "gym", "mujoco", "numpy") if name in sys.modules)
+    return ", ".join([f"python {platform.python_version()}", *(f"{one.__name__} {one.__version__}" for one in loaded)])
 
 
 def find(name: str, *files: str) -> Path:

@@ -114,7 +114,17 @@ def explain(url: str, evidence: str, sources: Sources | None = None) -> Problem:
     origins = {**(sources.origins if sources else {}), "proxy": proxy.origin if proxy else None}
     message = urls.with_origin(message, origins.get(cause.setting or urls.server(url)))
     hint = _(cause.hint).format(mirror=other_mirror(url, sources))
+    if "{mirror}" in cause.hint and (setting := _beyond_mirrors(url, sources)):
+        hint = _("Check the connection and run this again, or give {setting} another address.").format(setting=setting)
     return Problem(message, f"({redaction.without_credentials(evidence)})\n{hint}", id="download-failed")
+
+
+def _beyond_mirrors(url: str, sources: Sources | None) -> str | None:
+    """The setting for this server, if --mirror doesn't change it."""
+    if sources and urls.server(url) == urls.server(sources.rocm_index or ""):
+        return "RLSETUP_ROCM_INDEX"
+    origin = sources.origins.get(urls.server(url)) if sources else None
+    return origin if origin in ("RLSETUP_TORCH_INDEX", "--torch-index") else None
 
 
 def other_mirror(url: str, sources: Sources | None) -> str:

@@ -259,7 +259,7 @@ class _UvResolution:
             self.asked.visited.update(_PROJECT_PAGE.findall("\n".join(asked)), _UNUSABLE.findall(outcome.stderr))
             if outcome.ok:
                 return outcome.stdout
-            self._check_vendors_own(self.asked.visited, {})
+            self._check_vendors_own(self.asked.visited - self.asked.present.keys(), {})
             problem = uv.problem(outcome, sources)
             listed = catalogue.of(self.sources)
             if problem.id == "download-failed" and listed.relist(

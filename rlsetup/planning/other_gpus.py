@@ -20,12 +20,19 @@ def demanded(machine: Machine, options: InstallOptions, situation: InstalledVers
     if options.names_a_variant:
         return VENDORS.get(options.accelerator or "")
     stored = situation.spec.accelerator if situation.spec and "torch" not in situation.held else ""
-    return VENDORS.get(stored) if cards.of(machine, stored) else None
+    chips = {name.rpartition("-")[2] for name in situation.installed if name.startswith("amd-torch-device-")}
+    best = next(iter(cards.of(machine, stored)), None)
+    # With the card switched off, the build stays as it is, and doesn't move on to the integrated graphics.
+    return VENDORS.get(stored) if best and not (best.integrated and chips and best.target not in chips) else None
 
 
 def by_default(machine: Machine, options: InstallOptions, situation: InstalledVersions) -> Vendor | None:
-    chose_the_cpu = situation.spec and situation.spec.cpu_beside_gpu
-    if options.names_a_variant or options.repair or machine.gpus or chose_the_cpu or "torch" in situation.held:
+    """A torch that is there stays, as anything that works does: these builds are too uncertain to displace it."""
+    may_replace = (
+        options.upgrade and "torch" not in situation.held and not (situation.spec and situation.spec.cpu_beside_gpu)
+    )
+    stays = "torch" in situation.installed and not may_replace
+    if options.names_a_variant or options.repair or machine.gpus or stays:
         return None
     return next((VENDORS[card.accelerator] for card in cards.of(machine) if card.is_default), None)
 

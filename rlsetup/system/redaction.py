@@ -14,6 +14,7 @@ _URL = re.compile(r"(?<=\w://)(?<!file://)[^\s\"`<>，。；、）]*[^\s\"`<>，
 _URL_PARTS = re.compile(r"([^/?#]*)([^?#]*)(.*)")
 _PUBLIC_HOST = re.compile(
     r"(?:[\w-]+\.)*(?:(?:pytorch|python|farama|numpy|mujoco)\.org|(?:nvidia|microsoft|github)\.com|aka\.ms|pypa\.io)"
+    r"|www\.(?:amd|intel)\.com"
 )
 # A token can look like anything, so it is the harmless parts of a path that are listed.
 _LAYOUT_WORD = (

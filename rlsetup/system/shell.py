@@ -36,7 +36,9 @@ def current() -> Shell:
 
     with contextlib.suppress(psutil.Error, OSError):
         for ancestor in psutil.Process().parents():
-            if shell := _WINDOWS_SHELLS.get(lifetime.name_of(ancestor).lower()):
+            shell = _WINDOWS_SHELLS.get(lifetime.name_of(ancestor).lower())
+            # Other shells start a cmd of its own for start.cmd.
+            if shell and not (shell == "cmd" and re.search(r"/c .*start\.cmd", " ".join(ancestor.cmdline()).lower())):
                 return shell
     return "powershell"
 
@@ -71,6 +73,9 @@ def nearby(path: Path) -> Path:
 def join(argv: Sequence[str | Path], shell: Shell | None = None) -> str:
     shell = shell or current()
     words = [*rlsetup_program(), *argv[1:]] if argv[0] == "rlsetup" else argv
+    if shell == "powershell" and str(words[0]).lower().endswith(".cmd"):
+        # PowerShell drops the quotes, and cmd would take what is left for a redirection.
+        words = [f'"{word}"' if re.fullmatch(r"\S*[<>|&]\S*", str(word)) else word for word in words]
     line = " ".join(quote(str(word), shell) for word in words)
     # To PowerShell, a line that starts with a quote is a string, not a command.
     return f"& {line}" if shell == "powershell" and line.startswith("'") else line

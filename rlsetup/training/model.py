@@ -14,7 +14,7 @@ from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 from rlsetup.training import presets
 from rlsetup.training.presets import Preset
-from rlsetup.training.settings import Settings
+from rlsetup.training.settings import Diagnosis, Settings
 
 Backend = Literal["torch", "torchrl"]
 Fault = Literal["stack", "learning"]
@@ -91,18 +91,6 @@ class Progress:
     setup: Setup | None = None
     updates: tuple[Update, ...] = ()
     ending: Ending | None = None
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """Why a run didn't learn, by its own metrics."""
-
-    id: str
-    summary: str
-    evidence: str
-    advice: str
-    change: Mapping[str, object]
-    """The settings to try next."""
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,22 @@ _PACKAGES = {
     "utils": "Experience, settings, logs and checkpoints.",
 }
 _MODULES = {
-    "algorithm": ("backend", "evaluation", "trainer"),
-    "envs": ("environments", "starter/point_mass"),
+    "algorithm": ("backend", "diagnosis", "evaluation", "trainer"),
+    "envs": ("environments", "walkers", "starter/point_mass", "starter/puck"),
     "models": ("agent", "layers", "policy_net", "value_net"),
-    "utils": ("buffer", "checkpoint", "devices", "folders", "logger", "replay", "running", "settings", "starter/runs"),
+    "utils": ("buffer", "checkpoint", "devices", "logger", "replay", "settings", "starter/progress", "starter/runs"),
 }
+_COPIED = ("README.md", "configs/general.yaml", "configs/halfcheetah.yaml", "configs/locomotion.yaml", "envs/puck.xml")
+_REQUIREMENTS = """# Take torch for your GPU first: on Windows, a plain `pip install torch` brings the CPU build.
+torch
+gymnasium[mujoco]
+matplotlib
+pillow
+pyyaml
+tensorboard
+# Optional: with it, --record writes an MP4 in the place of a GIF.
+imageio-ffmpeg
+"""
 _PACKAGE_OF = {source.rpartition("/")[2]: package for package, sources in _MODULES.items() for source in sources}
 _RELATIVE_IMPORT = re.compile(r"from \.+(\w*) import (.+)\n")
 _RELATIVE_IMPORTS = re.compile(rf"^(?:{_RELATIVE_IMPORT.pattern})+", re.MULTILINE)
@@ -35,7 +46,9 @@ _NAMES_SHOWN = 5
 def files() -> dict[str, str]:
     """Each file's text, by its path inside the project."""
     contents = {
-        "README.md": _read("starter/README.md"),
+        **{name: _read(f"starter/{name.rpartition('/')[2]}") for name in _COPIED},
+        ".gitignore": "runs/\n.venv/\n__pycache__/\nMUJOCO_LOG.TXT\n",
+        "requirements.txt": _REQUIREMENTS,
         "train.py": _with_absolute_imports(_read("starter/train.py")),
         "configs/default.yaml": config_file.render(Settings()),
     }
@@ -44,6 +57,12 @@ def files() -> dict[str, str]:
         for source in sources:
             contents[f"{package}/{source.rpartition('/')[2]}.py"] = _with_absolute_imports(_read(f"{source}.py"))
     return contents
+
+
+def files_for(folder: Path) -> dict[str, str]:
+    """A repository that is there already keeps its own .gitignore and requirements."""
+    theirs = [name for name in (".gitignore", "requirements.txt") if os.path.lexists(folder / name)]
+    return {name: text for name, text in files().items() if name not in theirs}
 
 
 def _read(name: str) -> str:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import importlib.util
+import importlib
 import reprlib
 import sys
 from collections.abc import Iterable, Mapping
@@ -14,27 +13,27 @@ from rlsetup.system import child
 from rlsetup.system.errors import BadInput
 from rlsetup.system.language import _
 
-__all__ = ["Settings", "checked", "from_assignments", "layered"]
+__all__ = ["Diagnosis", "Settings", "checked", "diagnose", "from_assignments", "layered"]
 
 
-@functools.cache
-def _load_definitions() -> ModuleType:
-    """ppo/settings.py needs only Python. It is loaded by path, as a user's own `ppo` could come first by name."""
-    spec = importlib.util.spec_from_file_location("_rlsetup_ppo_settings", child.source_folder("ppo") / "settings.py")
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+def _from_ppo(name: str) -> ModuleType:
+    """These modules need only Python. They get a private name, as a user's own `ppo` could come first."""
+    package = sys.modules.setdefault("_rlsetup_ppo", ModuleType("_rlsetup_ppo"))
+    package.__path__ = [str(child.source_folder("ppo"))]
+    return importlib.import_module(f"_rlsetup_ppo.{name}")
 
 
 if TYPE_CHECKING:
+    from ppo import diagnosis
     from ppo import settings as definitions
+    from ppo.diagnosis import Diagnosis
     from ppo.settings import Settings
 else:
-    definitions = _load_definitions()
-    Settings = definitions.Settings
+    definitions, diagnosis = _from_ppo("settings"), _from_ppo("diagnosis")
+    Settings, Diagnosis = definitions.Settings, diagnosis.Diagnosis
+    diagnosis._ = _
 
-layered = definitions.layered
+layered, diagnose = definitions.layered, diagnosis.diagnose
 
 
 def checked(changes: Mapping[str, object]) -> dict[str, object]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from rlsetup.system import child
 from rlsetup.system.language import _
-from rlsetup.training import presets, symptoms
-from rlsetup.training.model import Diagnosis, Ending, Failure, Progress
+from rlsetup.training import presets
+from rlsetup.training.model import Ending, Failure, Progress
+from rlsetup.training.settings import Diagnosis, diagnose
 
 # Rounding in float32 gives about 1e-6, and in the TF32 that newer cards may use about 1e-3.
 TOLERANCE = 1e-2
@@ -63,7 +64,7 @@ def _not_learned(progress: Progress, ending: Ending) -> Failure:
     if presets.always_passes(settings):
         return Failure("stack", reason, _("On a healthy stack these settings pass with every seed that was tried."))
     assert progress.setup is not None
-    diagnoses = symptoms.diagnose(settings, progress.setup, progress.updates)
+    diagnoses = diagnose(settings, progress.setup, progress.updates)
     return Failure("learning", reason, diagnoses=diagnoses or (_needs_longer(progress),))
 
 

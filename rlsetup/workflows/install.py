@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rlsetup import journal
 from rlsetup.accelerators import detection
-from rlsetup.environment import host, location, pythons, stored_spec
+from rlsetup.accelerators.vendors.accelerator import of_variant
+from rlsetup.environment import host, location, pythons
 from rlsetup.indexes import catalogue, settings
 from rlsetup.indexes.settings import Sources
 from rlsetup.installer import apply, destination, from_lock, solver, uv_project
@@ -33,7 +35,7 @@ from rlsetup.workflows.verify import Verification
 Edit = Callable[[journal.Change], None]
 Done = tuple[Transaction, Verification | None] | None
 """What was installed, and its verification; None after a dry run."""
-_FOR_WANT_OF_THE_BUILD = ("download-failed", "build-failed", "long-path", "disk-full")
+_FAILED_TO_FETCH = ("download-failed", "build-failed")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Install:
     project: Project | None = None
     agreed: bool = False
     """The user's yes to an earlier plan covers this one."""
-    _shown: list[Plan] = field(default_factory=list, repr=False)
+    _trial: list[str] = field(default_factory=list, repr=False)
+    """The ROCm or XPU variant that this run brings, in the place of no torch or of one that can be had again."""
     _loaded: dict[Path | None, Sources] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -77,32 +80,28 @@ class Install:
         """A ROCm or XPU build that can't be had or proved gives way, so that nobody ends worse off for having tried."""
         if not self.dry_run:
             changes.recover(self.ui, place.root)
-        machine, earlier = self.machine or detection.detect(None), stored_spec.load(place.root)
-        is_new = not (earlier and earlier.accelerator)
+        machine = self.machine or detection.detect(None)
         try:
             done = self._attempt(place, machine)
-            cause = done[1].gpu_failure if done and done[1] else ""
+            cause = done[1].gpu_failure if done and done[1] and self._trial else ""
         except Problem as problem:
-            setbacks = ("install-reverted", *(() if self.options.accelerator else _FOR_WANT_OF_THE_BUILD))
-            if not (is_new and self._tried_a_vendor and problem.id in setbacks):
+            if not (self._trial and self._is_the_builds_fault(problem)):
                 raise
             done, cause = None, problem.message
-        if not (cause and self._tried_a_vendor):
+        if not cause:
             return done
-        setback = _("The {variant} build doesn't work here: {cause}").format(
-            variant=self._shown[-1].variant, cause=cause
-        )
+        variant = self._trial.pop()
+        setback = _("The {variant} build is given up: {cause}").format(variant=variant, cause=cause)
         self.ui.tell(setback)
-        self.ui.note(gave_up={"variant": self._shown[-1].variant, "cause": cause})
-        instead = replace(
-            self.options, cpu=not machine.gpus, accelerator="cuda" if machine.gpus else None, setback=setback
-        )
-        return replace(self, options=instead, agreed=is_new)._attempt(destination.refreshed(place), machine)
+        self.ui.note(gave_up={"variant": variant, "cause": cause})
+        instead = replace(self.options, accelerator="cuda" if machine.gpus else "cpu", setback=setback)
+        return replace(self, options=instead, agreed=True)._attempt(destination.refreshed(place), machine)
 
-    @property
-    def _tried_a_vendor(self) -> bool:
-        """A lock leaves no choice."""
-        return bool(self._shown and self._shown[-1].wanted.accelerator and not self.lock)
+    def _is_the_builds_fault(self, problem: Problem) -> bool:
+        if problem.id == "install-reverted" or self.options.accelerator:
+            return problem.id == "install-reverted"
+        names_a_part = re.search(r"rocm|xpu|amd_torch|intel_|onemkl|triton", problem.message)
+        return problem.id in ("long-path", "disk-full") or (problem.id in _FAILED_TO_FETCH and bool(names_a_part))
 
     def _attempt(self, place: EnvLocation, machine: Machine) -> Done:
         if not self.project:
@@ -201,13 +200,17 @@ class Install:
             else:
                 transaction = solver.prepare(chosen.target, machine, sources, solver.ChangeRequest(self.options))
         assert transaction.plan is not None
+        present = InstalledPackages.read(chosen.target, machine)
+        is_new = "torch" not in present.irreplaceable and not of_variant(present.variant)
+        self._trial[:] = (
+            [transaction.plan.variant] if transaction.plan.wanted.accelerator and is_new and not self.lock else []
+        )
         self._show(transaction.plan)
         self.ui.show(transaction)
         self.ui.note(changes=transaction.to_json())
         return transaction, transaction.plan
 
     def _show(self, plan: Plan) -> None:
-        self._shown.append(plan)
         self.ui.note(plan=plan.to_json())
         self.ui.show(plan)
 

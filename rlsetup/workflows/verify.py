@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from rlsetup.components import project
 from rlsetup.doctor import checkup
@@ -16,7 +17,7 @@ from rlsetup.model.remedies import Replan, Require
 from rlsetup.system.errors import Problem
 from rlsetup.system.language import _
 from rlsetup.training.model import Backend, Result, TrainOptions
-from rlsetup.workflows import rounds, training
+from rlsetup.workflows import head_start, rounds, training
 from rlsetup.workflows.repair import RepairLoop
 from rlsetup.workflows.ui import UI
 
@@ -65,8 +66,13 @@ def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorRepor
     check = functools.partial(
         checkup.run_doctor, location, machine=transaction.machine, thorough=(*components, project.AREA)
     )
+    backends: tuple[Backend, ...] = ("torch", "torchrl") if "torchrl" in components else ("torch",)
+    trainings = [] if of_a_project else list(map(TrainOptions, backends))
+    on_gpu = bool(transaction.plan and transaction.plan.variant != "cpu")
     with ui.checking() as show:
-        report = check(on_finding=show)
+        report, passed = head_start.check_and_train(
+            lambda: check(on_finding=show), transaction.target, trainings, on_gpu=on_gpu
+        )
     loop = RepairLoop(ui, report, lambda before: check(), lambda: transaction.sources, leaves_the_plan_alone)
     loop.run(change)
     after = loop.report
@@ -74,9 +80,7 @@ def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorRepor
         raise _made_worse(broken[0].summary, Verification(after))
     if after.failures or of_a_project:
         return Verification(after, of_a_project=of_a_project)
-    verification = Verification(
-        after, _train(ui, transaction, ("torch", "torchrl") if "torchrl" in components else ("torch",))
-    )
+    verification = Verification(after, _train(ui, transaction, trainings, passed))
     if before and not before.failures and not verification.passed:
         raise _made_worse(_("the training doesn't pass"), verification)
     return verification
@@ -88,11 +92,18 @@ def leaves_the_plan_alone(finding: Finding) -> bool:
     return not (optional or isinstance(finding.remedy, Replan))
 
 
-def _train(ui: UI, transaction: Transaction, backends: tuple[Backend, ...]) -> tuple[Result, ...]:
+def _train(
+    ui: UI, transaction: Transaction, trainings: Sequence[TrainOptions], passed: Mapping[str, Result]
+) -> tuple[Result, ...]:
     results = []
-    for options in map(TrainOptions, backends):
+    for options in trainings:
         with ui.training(transaction.target, options) as observer:
-            results.append(training.train(transaction.target, options, observer))
+            if early := passed.get(options.backend):
+                for count in (0, len(early.progress.updates)):
+                    observer.progress(replace(early.progress, updates=early.progress.updates[:count]))
+                observer.verdict(early)
+                observer.finished(early)
+            results.append(early or training.train(transaction.target, options, observer))
         if not results[-1].passed:
             break
     return tuple(results)

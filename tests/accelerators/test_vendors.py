@@ -203,6 +203,29 @@ def test_an_xpu_build_is_rlsetups_own_only_if_it_chose_it(amd, install, native):
     assert "your own build" not in install("--dry-run", gpu=ARC).out
 
 
+def test_a_torch_that_is_there_is_not_displaced_unasked(amd, install, native):
+    install("--no-verify", gpu="Radeon RX 580").succeeded()
+    assert "Everything is installed already" in install("--no-verify").succeeded().out
+    install("--no-verify", "--upgrade").succeeded()
+    assert versions_in(native)["torch"] == ROCM
+
+
+@pytest.mark.parametrize("whose", ["rlsetup's", "the user's"])
+def test_a_gpu_build_from_before_is_never_given_up(amd, install, native, whose):
+    install("--no-verify").succeeded()
+    if whose == "the user's":
+        for record in (stored_spec.path_in(native.folder / ".venv"), native.folder / ".venv/pylock.toml"):
+            record.unlink()
+    assert install("--accelerator", "rocm").status == 1  # A stand-in passes no proof.
+    assert versions_in(native)["torch"] == ROCM
+
+
+def test_another_packages_failure_is_not_blamed_on_the_build(amd, index, install):
+    index.garble(r"pillow.*\.whl$")
+    refused = install("--no-verify")
+    assert (refused.status, "given up" in refused.text, "amd.com/en/support" in refused.out) == (1, False, True)
+
+
 def on_rocm(result, *others):
     spec = EnvironmentSpec(variant="rocm10.2.0", accelerator="rocm")
     results = {TORCH: passed(version=ROCM, cuda=None, hip="10.2"), GPU: result}

@@ -15,7 +15,7 @@ _TAUGHT = (
     *("models/policy_net.py", "models/value_net.py", "utils/buffer.py", "utils/logger.py"),
     *("envs/point_mass.py", "configs/default.yaml", "train.py", "README.md"),
 )
-_LIBRARIES = {"torch", "numpy", "gymnasium", "gym", "yaml", "PIL", "glfw"}
+_LIBRARIES = {"torch", "numpy", "gymnasium", "gym", "yaml", "PIL", "glfw", "mujoco", "matplotlib"}
 
 
 def listing(folder):
@@ -51,8 +51,9 @@ def test_a_file_in_the_way_stops_everything(cli, tmp_path, mine):
 
 def test_other_files_may_be_there(cli, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / ".gitignore").write_text("mine")
     assert "train.py" in cli("new", ".").succeeded().out
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert (tmp_path / "notes.txt").read_text() == (tmp_path / ".gitignore").read_text() == "mine"
 
 
 def test_a_failure_half_way_leaves_nothing(cli, tmp_path, monkeypatch):
@@ -76,7 +77,14 @@ def test_it_trains_to_the_reward_threshold_in_a_folder_with_spaces_and_chinese(h
     run = host.run(host.stack().python, "train.py", cwd=project).succeeded()
     assert "Reached the reward threshold of 950" in run.out
     saved = listing(project / "runs" / "001")
-    assert [name.partition(".")[0] for name in saved] == ["best", "checkpoint", "events", "metrics"]
+    assert [name.partition(".")[0] for name in saved] == [
+        "best",
+        "checkpoint",
+        "events",
+        "metrics",
+        "settings",
+        "versions",
+    ]
 
 
 @pytest.mark.slow

@@ -1,10 +1,12 @@
 """A generated project never loses an agent, and judges each task by its own threshold."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.lab.hosts import CHINESE
 from tests.lab.snapshots import snapshot
 
 pytestmark = pytest.mark.slow
@@ -62,3 +64,35 @@ def test_an_error_in_the_users_task_keeps_its_traceback(train, project):
     failed = train(task="PointMass")
     assert (failed.status, "usage:" in failed.err) == (1, False)
     assert "Traceback" in failed.err and "point_mass.py" in failed.err and "my mistake" in failed.err
+
+
+def test_an_experiment_from_its_own_mujoco_task_to_a_plot_and_a_film(host):
+    project = host.folder / CHINESE
+    host.rlsetup("new", project).succeeded()
+
+    def train(*flags):
+        return host.run(host.stack().python, "train.py", *flags, cwd=project)
+
+    trained = train("--set", "task=Puck", "--set", "eval_every=4096", "--seeds", 1, 2, "--name", "slide").succeeded()
+    assert all(words in trained.out for words in ("general.yaml", "steps/s", " left", "over 2 seeds"))
+    assert "seed: 2" in (project / "runs/slide-seed2/settings.yaml").read_text()
+    assert "mujoco 4" in (project / "runs/slide-seed2/versions.txt").read_text()
+    assert float(re.search(r"return (\S+) \+/- ", train("--eval", "slide-seed1").out)[1]) > 80
+    train("--record", "slide-seed1").succeeded()
+    assert {path.suffix for path in project.glob("runs/**/*.*")} >= {".png", ".gif"}
+
+
+def test_a_walker_gets_its_own_config_and_a_name_is_never_reused(train, project):
+    assert "locomotion.yaml" in train("--name", "hop", task="Hopper-v4", max_steps=1).succeeded().out
+    assert "exists already" in train("--name", "hop").err
+    assert train("--name", "../out").status == 2 and [path.name for path in project.glob("runs/*")] == ["hop"]
+
+
+def test_a_failure_is_diagnosed(train):
+    failed = train(learning_rate=1e6, max_grad_norm=0, max_steps=2048)
+    assert (failed.status, "--set learning_rate=0.003" in failed.out) == (1, True), failed
+
+
+def test_without_a_display_watch_points_to_record(linux, project):
+    shown = linux.run(linux.stack().python, "train.py", "--watch", cwd=project, env={"DISPLAY": None})
+    assert "--record" in shown.err.splitlines()[-1]

@@ -132,7 +132,7 @@ def test_an_installed_python_is_used_but_not_the_stores_placeholder(windows, ser
     assert (done.status, server.asked) == (7, []), done
 
 
-@pytest.mark.parametrize("form", ["{}", "http={0};https={0};ftp=elsewhere:1"])
+@pytest.mark.parametrize("form", ["{}", "http=127.0.0.1:9;https=http://{};ftp=127.0.0.1:9"])
 def test_the_proxy_in_windows_settings_is_used(windows, server, clone, form):
     key = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Internet Settings"
     proxy = form.format(server.url.removeprefix("http://"))

@@ -14,6 +14,7 @@ _SOURCE = Path(__file__).with_name("inside") / "properties.py"
 PROPERTIES = re.findall(r"^def ([a-z]\w+)", _SOURCE.read_text("utf-8"), re.MULTILINE)
 # torch 1.13 has few `meta` kernels and no loss scaling on a CPU, and TorchRL 0.0.5 knows no time limits.
 _NOT_ON_LEGACY = {
+    "walkers_give_gymnasiums_own_transitions",  # gym 0.26 takes the general path.
     "every_tensor_follows_the_device",
     "scaled_losses_are_unscaled_before_clipping",
     "advantages_agree_with_torchrls_own_time_limits",

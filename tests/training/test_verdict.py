@@ -20,9 +20,9 @@ from rlsetup.model.machine import Machine
 from rlsetup.model.spec import EnvironmentSpec
 from rlsetup.system import child, process, state
 from rlsetup.system.errors import BadInput
-from rlsetup.training import outputs, symptoms
+from rlsetup.training import outputs
 from rlsetup.training.model import Setup, TrainOptions, Update
-from rlsetup.training.settings import Settings
+from rlsetup.training.settings import Settings, diagnose
 from rlsetup.workflows import training
 
 CPU_BUILD = Finding("torch-cpu-build", "torch", "fail", "a CPU build")
@@ -154,7 +154,7 @@ def test_changed_settings_that_fall_short_are_the_learnings_fault(world):
 
 def test_returns_that_keep_falling_back_are_unstable_at_a_moderate_kl():
     updates = [Update(0, earned, 0, 1, 1.0, 0.08, 1.0) for earned in (10, 400, 30, 500, 20, 300, 15)]
-    (diagnosis,) = symptoms.diagnose(Settings(target_return=950), Setup(device="cpu", **_SETUP), updates)
+    (diagnosis,) = diagnose(Settings(target_return=950), Setup(device="cpu", **_SETUP), updates)
     assert (diagnosis.id, diagnosis.change) == ("unstable-updates", {"learning_rate": 0.003})
     assert "3 times" in diagnosis.evidence
 

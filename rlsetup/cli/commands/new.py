@@ -30,7 +30,7 @@ def command(
     screen = Screen(as_json=as_json, lang=lang)
     folder = paths.typed(directory)
     screen.target("new", folder)
-    location, files = _environment(python), new_project.files()
+    location, files = _environment(python), new_project.files_for(folder)
     new_project.create(folder, files)
     show_project(screen, folder, files, location)
     screen.reply({"folder": folder, "files": sorted(files)})

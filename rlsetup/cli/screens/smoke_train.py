@@ -13,7 +13,8 @@ from rlsetup.cli.screens import curve
 from rlsetup.environment.interpreter import Target
 from rlsetup.model.findings import Finding
 from rlsetup.system.language import _
-from rlsetup.training.model import Diagnosis, Failure, Progress, Result, Setup, TrainOptions
+from rlsetup.training.model import Failure, Progress, Result, Setup, TrainOptions
+from rlsetup.training.settings import Diagnosis
 
 _INDENT = 7
 _CURVE_WIDTH = 72

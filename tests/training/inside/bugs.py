@@ -17,7 +17,10 @@ BUGS = {
         "buffer.py", "~rollout.terminated", "~rollout.done", "a_time_limit_is_bootstrapped_and_a_fall_is_not"
     ),
     "time-limit-as-terminal-in-rollouts": Bug(
-        "backend.py", "reward, terminated, done\n", "reward, done, done\n", "rollouts_record_how_episodes_end"
+        "environments.py",
+        "rewards, terminated, terminated |",
+        "rewards, terminated | truncated, terminated |",
+        "rollouts_record_how_episodes_end",
     ),
     "time-limit-as-terminal-in-torchrl": Bug(
         "torchrl_backend.py", " * cut_short", " * 0", "advantages_and_losses_agree_with_torchrl"
@@ -32,15 +35,15 @@ BUGS = {
         "value_net.py", "values.squeeze(-1)", "values", "a_perfect_critic_has_no_loss"
     ),
     "reset-observation-dropped": Bug(
-        "backend.py",
-        "env.reset()[0] if done else reached",
-        "(env.reset() and reached) if done else reached",
+        "environments.py",
+        "self.observations[index] = self._envs[index].reset()[0]",
+        "self._envs[index].reset()",
         "rollouts_record_how_episodes_end",
     ),
     "four-value-step": Bug(
-        "backend.py",
-        "terminated, truncated, _ = env.step",
-        "terminated, truncated = env.step",
+        "environments.py",
+        "truncated, info = self.env.step",
+        "truncated = self.env.step",
         "rollouts_record_how_episodes_end",
         "too many values to unpack",
     ),

@@ -278,7 +278,7 @@ def a_checkpoint_restores_the_run(ppo):
 
 
 def the_observations_centre_settles_and_their_spread_follows(ppo):
-    scale, rows = ppo.running.ObservationScale(1), np.random.default_rng(0).normal(5, 2, (1024, 1))
+    scale, rows = ppo.agent.ObservationScale(1), np.random.default_rng(0).normal(5, 2, (1024, 1))
     rows[512:] += 10
     for chunk in np.split(rows, 128):
         scale.add(chunk)
@@ -301,3 +301,42 @@ def tasks_are_found_by_name_and_flattened(ppo):
     names = ("CartPole", "cartpole", "CartPole-v0")
     assert [ppo.environments.full_id(name) for name in names] == ["CartPole-v1", "CartPole-v1", "CartPole-v0"]
     assert _trainer(ppo, task="FrozenLake").backend.collect().observations.shape == (32, 2, 16)
+
+
+def walkers_give_gymnasiums_own_transitions(ppo):
+    for task in (f"{name}-v{version}" for name in ("HalfCheetah", "Hopper", "Walker2d") for version in (4, 5)):
+        batches = []
+        for batch_of in (ppo.walkers.batch_of, ppo.environments.EnvBatch):
+            with mock.patch.object(ppo.environments.gym.spec(task), "max_episode_steps", 25):
+                envs = [ppo.environments.make(task) for _ in range(8)]
+            for seed, env in enumerate(envs):
+                env.reset(seed=seed)
+            batches.append(batch_of(envs))
+        assert isinstance(batches[0], ppo.walkers.Walkers)
+        endings = set()
+        for actions in np.random.default_rng(0).normal(size=(80, 8, envs[0].action_size)).astype(np.float32):
+            fast, own = (batch.step(actions) for batch in batches)
+            assert all(map(np.array_equal, fast._replace(rewards=0), own._replace(rewards=0)))
+            assert np.allclose(fast.rewards, own.rewards, rtol=0, atol=1e-6)
+            assert np.array_equal(batches[0].observations, batches[1].observations)
+            endings.update(own.terminated[own.done])
+        assert endings == ({False} if "Cheetah" in task else {False, True})
+
+
+def a_walker_in_a_wrapper_of_ones_own_keeps_it(ppo):
+    env = ppo.environments.make("Hopper")
+    env.env = ppo.environments.gym.wrappers.TransformReward(env.env, lambda reward: 7.0)
+    assert ppo.walkers.batch_of([env]).step(np.zeros((1, 3), np.float32)).rewards == [7.0]
+
+
+def evaluations_are_as_rare_as_asked(ppo):
+    trainer = _trainer(ppo, eval_every=192, max_steps=448, early_stop=False)
+    assert [metrics.env_steps for metrics in trainer.run() if metrics.eval_episodes] == [192, 384, 448]
+
+
+def the_faster_device_is_chosen(ppo):
+    assert ppo.devices._seconds_for_an_update(ppo.settings.Settings(), _CPU) > 0
+    for on_gpu, chosen in ((0.5, "cuda"), (0.9, "cpu"), (3.0, "cpu")):
+        timed = mock.patch.object(ppo.devices, "_seconds_for_an_update", side_effect=[1.0, on_gpu])
+        with timed, mock.patch.object(ppo.devices, "count", return_value=1):
+            assert ppo.devices.faster_for(ppo.settings.Settings())[0].type == chosen

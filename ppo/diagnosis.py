@@ -5,11 +5,10 @@ from __future__ import annotations
 import itertools
 import math
 import statistics
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Mapping, Sequence
 
-from rlsetup.system.language import _
-from rlsetup.training.model import Diagnosis, Setup, Update
-from rlsetup.training.settings import Settings
+from .settings import Settings
 
 _EXPLODED_GRADIENT = 10_000.0
 _HIGH_KL = 0.2
@@ -21,6 +20,27 @@ _FLAT_GAIN = 0.5
 _FLAT_SHARE_OF_THE_WAY = 0.1
 _FEWEST_FOR_A_TREND = 4
 _UNIT_NORMAL_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
+
+
+Setup = Any
+"""The task: anything with `discrete` and `action_size`."""
+Update = Any
+"""The metrics of one update, as in trainer.py."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    id: str
+    summary: str
+    evidence: str
+    advice: str
+    change: Mapping[str, object]
+    """The settings to try."""
+
+
+def _(message: str) -> str:
+    """Marks a message that can be translated."""
+    return message
 
 
 def diagnose(settings: Settings, setup: Setup, updates: Sequence[Update]) -> tuple[Diagnosis, ...]:

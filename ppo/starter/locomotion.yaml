@@ -1,0 +1,10 @@
+# For the MuJoCo walkers: what differs from default.yaml.
+task: Hopper
+max_steps: 999424
+early_stop: false
+eval_every: 250000
+num_envs: 32
+rollout_steps: 64
+hidden_sizes: [64, 64]
+learning_rate: 0.0006
+lr_schedule: linear

@@ -1,6 +1,6 @@
 """A generated project on the MuJoCo walkers, beside Stable-Baselines3: `python -m benchmarks.locomotion [PLOT.png]`.
 
-Each run is a whole `python train.py`. The peer's steps all take about as long, so it is timed over a part of its million.
+Each run is a whole `python train.py`. The peer's steps all take about as long, so a part of its million is timed.
 """
 
 import csv
@@ -51,11 +51,8 @@ def measure(host, python, project, task):
         print(f"  seed {seed}: {returns[-1]:,.0f} in {ours[-1]:.0f} s; the peer {theirs[-1]:.0f} s", flush=True)
     floor = MILLION * float(host.run(python, "-c", FLOOR, f"runs/{name}/best.pt", cwd=project).succeeded().out)
     seconds, peers = statistics.fmean(ours), statistics.fmean(theirs)
-    print(
-        f"{task}: {statistics.fmean(returns):,.0f} +/- {statistics.pstdev(returns):,.0f} (published {PUBLISHED[task]:,}), "
-        f"{seconds:.0f} s against {peers:.0f} s, {seconds / peers:.3f}x (goal 0.15x); MuJoCo alone on one core {floor:.0f} s",
-        flush=True,
-    )
+    print(f"{task}: {statistics.fmean(returns):,.0f} +/- {statistics.pstdev(returns):,.0f} (best {PUBLISHED[task]:,})")
+    print(f"  {seconds:.0f} s against {peers:.0f} s, {seconds / peers:.3f}x (goal 0.15x); MuJoCo alone {floor:.0f} s")
     return curves
 
 

@@ -26,7 +26,14 @@ _MODULES = {
     "models": ("agent", "layers", "policy_net", "value_net"),
     "utils": ("buffer", "checkpoint", "devices", "logger", "replay", "settings", "starter/progress", "starter/runs"),
 }
-_COPIED = ("README.md", "configs/general.yaml", "configs/halfcheetah.yaml", "configs/locomotion.yaml", "envs/puck.xml")
+_COPIED = (
+    "README.md",
+    "configs/general.yaml",
+    "configs/halfcheetah.yaml",
+    "configs/hopper.yaml",
+    "configs/locomotion.yaml",
+    "envs/puck.xml",
+)
 _REQUIREMENTS = """# Take torch for your GPU first: on Windows, a plain `pip install torch` brings the CPU build.
 torch
 gymnasium[mujoco]

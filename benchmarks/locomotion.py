@@ -15,7 +15,7 @@ from tests.lab.hosts import Host
 
 PEER = Path(__file__).with_name("peer_locomotion.py")
 PUBLISHED = {"HalfCheetah-v4": 5819, "Hopper-v4": 2609, "Walker2d-v4": 3589}
-SEEDS = (101, 102, 103)  # The configs were tuned on seeds below 10.
+SEEDS = (201, 202, 203)  # The configs were tuned on seeds below 10.
 PEERS_STEPS, MILLION = 10_240, 1_000_000
 FLOOR = """
 import sys, time, mujoco

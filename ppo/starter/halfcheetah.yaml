@@ -3,4 +3,3 @@ gamma: 0.98
 gae_lambda: 0.92
 # With more noise at the start, it flips over and learns to run on its back.
 log_std_init: -1.2
-epochs: 8

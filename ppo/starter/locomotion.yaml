@@ -7,5 +7,6 @@ num_envs: 32
 rollout_steps: 64
 hidden_sizes: [64, 64]
 log_std_init: -0.7
-learning_rate: 0.0006
+learning_rate: 0.001
 lr_schedule: linear
+minibatch_size: 512

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from rlsetup.environment.location import named
 from rlsetup.system import child
-from rlsetup.training import smoke, symptoms, verdict
+from rlsetup.training import smoke, verdict
 from rlsetup.training.model import Progress, TrainOptions
+from rlsetup.training.settings import diagnose
 from tests.lab.hosts import Host
 
 ROWS = {
@@ -61,9 +62,7 @@ def _runs(request: TrainOptions, report: child.Report) -> Iterator[Run]:
         if event["event"] == "run_ended":
             assert progress.setup is not None
             passed = not (verdict.judge_arithmetic(progress) or verdict.judge(progress, report))
-            diagnoses = tuple(
-                found.id for found in symptoms.diagnose(progress.settings, progress.setup, progress.updates)
-            )
+            diagnoses = tuple(found.id for found in diagnose(progress.settings, progress.setup, progress.updates))
             yield Run(event["seed"], passed, progress.updates[-1].env_steps, event["seconds"], diagnoses)
             progress = Progress(request.settings())
 

@@ -1,4 +1,4 @@
-"""A generated project on the MuJoCo walkers, beside Stable-Baselines3: `python -m benchmarks.locomotion [PLOT.png]`.
+"""A generated project on the walkers, beside Stable-Baselines3: `python -m benchmarks.locomotion [SEEDS [PLOT]]`.
 
 Each run is a whole `python train.py`. The peer's steps all take about as long, so a part of its million is timed.
 """
@@ -15,7 +15,7 @@ from tests.lab.hosts import Host
 
 PEER = Path(__file__).with_name("peer_locomotion.py")
 PUBLISHED = {"HalfCheetah-v4": 5819, "Hopper-v4": 2609, "Walker2d-v4": 3589}
-SEEDS = (201, 202, 203)  # The configs were tuned on seeds below 10.
+FIRST_SEED = 201  # The configs were tuned on lower ones.
 PEERS_STEPS, MILLION = 10_240, 1_000_000
 FLOOR = """
 import sys, time, mujoco
@@ -35,10 +35,10 @@ print(sum(seconds) / len(seconds))
 PLOT = "import json, sys; from utils import logger; logger.plot_seeds(json.load(sys.stdin), sys.argv[1])"
 
 
-def measure(host, python, project, task):
+def measure(host, python, project, task, seeds):
     """Prints the task's row, and returns its learning curves."""
     ours, theirs, returns, curves = [], [], [], []
-    for seed in SEEDS:
+    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         name, start = f"{task}-{seed}", time.perf_counter()
         host.run(
             python, "train.py", "--set", f"task={task}", "--set", f"seed={seed}", "--name", name, cwd=project
@@ -56,12 +56,12 @@ def measure(host, python, project, task):
     return curves
 
 
-def main(plot="locomotion.png"):
+def main(seeds=3, plot="locomotion.png"):
     with tempfile.TemporaryDirectory() as folder:
         host, project = Host(Path(folder)), Path(folder, "project")
         python = host.clone().install("stable-baselines3").install("pandas", dependencies=True).python
         host.rlsetup("new", project).succeeded()
-        curves = {task: measure(host, python, project, task) for task in PUBLISHED}
+        curves = {task: measure(host, python, project, task, int(seeds)) for task in PUBLISHED}
         host.run(python, "-c", PLOT, Path(plot).absolute(), cwd=project, input=json.dumps(curves)).succeeded()
 
 

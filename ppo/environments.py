@@ -106,7 +106,7 @@ class EnvBatch:
 
     def _restarting(self, step: Transitions) -> Transitions:
         self.observations = step.reached.copy()
-        for index in np.flatnonzero(step.done):
+        for index in np.flatnonzero(step.done).tolist():
             self.observations[index] = self._envs[index].reset()[0]
         return step
 

@@ -85,5 +85,5 @@ class Walkers(EnvBatch):
         ranges = [(positions[:, 1:2], task._healthy_z_range), (positions[:, 2:3], task._healthy_angle_range)]
         if hasattr(task, "_healthy_state_range"):
             ranges.append((np.hstack([positions[:, 2:], velocities]), task._healthy_state_range))
-        healthy: Array = np.hstack([(low < values) & (values < high) for values, (low, high) in ranges]).all(axis=1)
-        return healthy
+        within = np.hstack([(low < values) & (values < high) for values, (low, high) in ranges])
+        return np.asarray(within.all(axis=1))

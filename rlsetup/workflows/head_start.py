@@ -22,7 +22,12 @@ _BYTES_FOR_A_PROCESS = {False: 700_000_000, True: 3_500_000_000}
 
 
 def check_and_train(
-    check: Callable[[], DoctorReport], target: Target, trainings: Sequence[TrainOptions], *, on_gpu: bool
+    check: Callable[[], DoctorReport],
+    target: Target,
+    trainings: Sequence[TrainOptions],
+    repairs: Callable[[Finding], bool],
+    *,
+    on_gpu: bool,
 ) -> tuple[DoctorReport, dict[str, Result]]:
     """The report, and the trainings that count, by backend: those that passed, if nothing is to be repaired."""
     findings: concurrent.futures.Future[Sequence[Finding]] = concurrent.futures.Future()
@@ -32,7 +37,7 @@ def check_and_train(
     try:
         report = check()
         findings.set_result(report.findings)
-        if report.failures or any(finding.remedy for finding in report.findings):
+        if report.failures or any(finding.remedy and repairs(finding) for finding in report.findings):
             return report, {}
         results = map(background.result, begun)
         return report, {result.request.backend: result for result in results if result.passed}

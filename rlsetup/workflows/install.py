@@ -200,11 +200,11 @@ class Install:
             else:
                 transaction = solver.prepare(chosen.target, machine, sources, solver.ChangeRequest(self.options))
         assert transaction.plan is not None
-        present = InstalledPackages.read(chosen.target, machine)
-        is_new = "torch" not in present.irreplaceable and not of_variant(present.variant)
-        self._trial[:] = (
-            [transaction.plan.variant] if transaction.plan.wanted.accelerator and is_new and not self.lock else []
-        )
+        self._trial.clear()
+        if transaction.plan.wanted.accelerator and not self.lock:
+            present = InstalledPackages.read(chosen.target, machine)
+            if "torch" not in present.irreplaceable and not of_variant(present.variant):
+                self._trial.append(transaction.plan.variant)
         self._show(transaction.plan)
         self.ui.show(transaction)
         self.ui.note(changes=transaction.to_json())

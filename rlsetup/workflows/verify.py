@@ -71,7 +71,7 @@ def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorRepor
     on_gpu = bool(transaction.plan and transaction.plan.variant != "cpu")
     with ui.checking() as show:
         report, passed = head_start.check_and_train(
-            lambda: check(on_finding=show), transaction.target, trainings, on_gpu=on_gpu
+            lambda: check(on_finding=show), transaction.target, trainings, leaves_the_plan_alone, on_gpu=on_gpu
         )
     loop = RepairLoop(ui, report, lambda before: check(), lambda: transaction.sources, leaves_the_plan_alone)
     loop.run(change)

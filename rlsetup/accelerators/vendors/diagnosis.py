@@ -26,9 +26,10 @@ def status(static: StaticFacts, machine: Machine) -> Finding:
         summary = _("{gpu}, through the {variant} build").format(gpu=card.name, variant=static.torch_variant)
         return healthy("gpu", summary)
     best, *_others = found = cards.of(machine)
-    summary = _("{gpus}: this torch trains on the CPU").format(gpus=", ".join(card.name for card in found))
+    names = ", ".join(card.name for card in found)
     if static.foreign_torch:
-        return healthy("gpu", ", ".join(card.name for card in found))
+        return healthy("gpu", names)
+    summary = _("{gpus}: this torch trains on the CPU").format(gpus=names)
     if static.cpu_chosen or not (best.is_default and static.torch_variant):
         return healthy("gpu", summary, *(card.why_unused() for card in found))
     switch = ("rlsetup", "install", "--accelerator", best.accelerator, "--python", str(static.target.python))

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import argparse
+import functools
+import math
 import statistics
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
-from rlsetup.environment.location import named
-from rlsetup.system import child
-from rlsetup.training import smoke, verdict
-from rlsetup.training.model import Progress, TrainOptions
+from rlsetup.environment import interpreter
+from rlsetup.environment.location import Location, named
+from rlsetup.training import smoke
+from rlsetup.training.gpu import Doctor
+from rlsetup.training.model import TrainOptions
 from rlsetup.training.settings import diagnose
 from tests.lab.hosts import Host
 
+SEEDS_FOR_A_PROCESS = 25  # Their settings must fit on one Windows command line.
 ROWS = {
     "default": (TrainOptions(), 100),
     "torchrl": (TrainOptions(backend="torchrl"), 20),
@@ -37,47 +40,33 @@ EXTRA_ROWS = {
 }
 
 
-@dataclass(frozen=True)
-class Run:
-    seed: int
-    passed: bool
-    steps: int
-    seconds: float
-    diagnoses: tuple[str, ...]
+def sweep(python, request, seeds):
+    target = interpreter.describe(Location(python))
+    requests = [replace(request, seed=seed) for seed in seeds]
+    results = smoke.train_together(target, requests, Doctor(tuple))
+    if unfinished := next((result.failure for result in results if not result.progress.ending), None):
+        sys.exit(str(unfinished))
+    return results
+
+
+def diagnoses(result):
     """What the run's metrics would be diagnosed with. A healthy run has none."""
+    progress = result.progress
+    return [found.id for found in diagnose(progress.settings, progress.setup, progress.updates)]
 
 
-def sweep(python: Path, request: TrainOptions, seeds: Sequence[int]) -> list[Run]:
-    asked = {"run": smoke.trainer_request(request), "seeds": list(seeds)}
-    report = child.launch(python, "benchmarks.sweep", asked, deadline=None)
-    if not report.outcome.ok:
-        sys.exit(verdict.how_it_ended(report))
-    return list(_runs(request, report))
-
-
-def _runs(request: TrainOptions, report: child.Report) -> Iterator[Run]:
-    progress = Progress(request.settings())
-    for event in report.events:
-        progress = smoke.advance(progress, event)
-        if event["event"] == "run_ended":
-            assert progress.setup is not None
-            passed = not (verdict.judge_arithmetic(progress) or verdict.judge(progress, report))
-            diagnoses = tuple(found.id for found in diagnose(progress.settings, progress.setup, progress.updates))
-            yield Run(event["seed"], passed, progress.updates[-1].env_steps, event["seconds"], diagnoses)
-            progress = Progress(request.settings())
-
-
-def _show(row: str, runs: Sequence[Run], budget: int) -> None:
-    steps = [run.steps for run in runs]
+def _show(row, results, budget):
+    steps = [result.progress.updates[-1].env_steps for result in results]
     print(
-        f"{row:<22}{sum(run.passed for run in runs):>3} of {len(runs):<4}",
+        f"{row:<22}{sum(result.passed for result in results):>3} of {len(results):<4}",
         f"steps: median {statistics.median(steps):>7,.0f}, worst {max(steps):>7,} of {budget:>7,}",
-        f"  median {statistics.median(run.seconds for run in runs):.1f} s",
+        f"  median {statistics.median(result.seconds for result in results):.1f} s",
         flush=True,
     )
-    for run in runs:
-        if run.diagnoses or not run.passed:
-            print(f"    seed {run.seed}: {'passed' if run.passed else 'FAILED'}", *run.diagnoses)
+    for result in results:
+        if diagnoses(result) or result.failure:
+            ending = f"FAILED: {result.failure.reason}" if result.failure else "passed"
+            print(f"    seed {result.progress.settings.seed}: {ending}", *diagnoses(result))
 
 
 def main() -> int:
@@ -95,10 +84,10 @@ def main() -> int:
     all_passed = True
     for row in options.rows or ROWS:
         request, count = replace(rows[row][0], device=options.device), options.seeds or rows[row][1]
-        shares = filter(None, (range(worker, count, options.workers) for worker in range(options.workers)))
+        size = min(SEEDS_FOR_A_PROCESS, math.ceil(count / options.workers))
+        shares = [range(first, min(first + size, count)) for first in range(0, count, size)]
         with ThreadPoolExecutor(options.workers) as pool:
-            futures = [pool.submit(sweep, python, request, seeds) for seeds in shares]
-        runs = sorted((run for future in futures for run in future.result()), key=lambda run: run.seed)
+            runs = [run for share in pool.map(functools.partial(sweep, python, request), shares) for run in share]
         _show(row, runs, request.settings().max_steps)
         all_passed &= all(run.passed for run in runs)
     return 0 if all_passed else 1

@@ -18,6 +18,7 @@ sys.path[:] = [
 ]
 
 import faulthandler
+import gc
 import importlib
 import json
 import traceback
@@ -53,6 +54,8 @@ def main(module: str, request: str) -> int:
         channel.write(f"\n{_MARKER}{json.dumps({**fields, 'event': event}, default=str)}\n")
         channel.flush()
 
+    # Importing torch makes a million objects that all stay. Searching them for garbage is a quarter of its time.
+    gc.set_threshold(gc.get_threshold()[0], 10**9)
     faulthandler.enable()
     _suppress_error_dialogs()
     try:

@@ -9,9 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from .environments import Array, Env
-from .policy_net import CategoricalPolicy, GaussianPolicy, Policy
+from .networks import CategoricalPolicy, GaussianPolicy, Policy, ValueNet
 from .settings import InputError, Settings
-from .value_net import ValueNet
 
 _EPSILON = 1e-8
 _ROWS_FOR_THE_CENTRE = 512

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from . import devices
-from .layers import MLP
+from .networks import MLP
 from .trainer import Trainer
 
 

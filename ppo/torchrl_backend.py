@@ -12,6 +12,7 @@ import torchrl.modules
 from tensordict import TensorDict
 from tensordict.nn import TensorDictModule
 from torch import Tensor
+from torch.distributions import Categorical, Independent, Normal
 from torchrl.envs import ObservationNorm, TransformedEnv
 from torchrl.envs.libs.gym import GymWrapper
 from torchrl.modules import ProbabilisticActor, ValueOperator
@@ -19,8 +20,7 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 from .agent import Agent
-from .backend import Losses
-from .buffer import Batch, Rollout
+from .backend import Batch, Losses, Rollout
 from .environments import Env, Wrapper, gym
 from .settings import Settings
 
@@ -36,10 +36,11 @@ _LOG_PROB_KEYS = ("action_log_prob", "sample_log_prob")
 class TorchRLBackend:
     def __init__(self, envs: Sequence[Env], agent: Agent, settings: Settings) -> None:
         self._agent, self._gamma = agent, settings.gamma
+        keys, distribution = (["logits"], _Choice) if envs[0].discrete else (["loc", "log_std"], _DiagonalNormal)
         actor = ProbabilisticActor(
-            _Module(agent.policy, in_keys=["observation"], out_keys=list(agent.policy.output_names)),
-            in_keys=list(agent.policy.output_names),
-            distribution_class=agent.policy.distribution_class,
+            _Module(agent.policy, in_keys=["observation"], out_keys=keys),
+            in_keys=keys,
+            distribution_class=distribution,
             return_log_prob=True,
         )
         critic = ValueOperator(agent.critic.net, in_keys=["observation"])
@@ -90,6 +91,16 @@ class TorchRLBackend:
         }
         losses = self._loss(TensorDict(columns, batch.returns.shape))
         return Losses(policy=losses["loss_objective"], value=losses["loss_critic"], entropy=-losses["loss_entropy"])
+
+
+class _DiagonalNormal(Independent):  # type: ignore[type-arg]
+    def __init__(self, loc: Tensor, log_std: Tensor) -> None:
+        super().__init__(Normal(loc, log_std.exp(), validate_args=False), 1, validate_args=False)
+
+
+class _Choice(Categorical):
+    def __init__(self, logits: Tensor) -> None:
+        super().__init__(logits=logits, validate_args=False)
 
 
 class _Stream:

@@ -14,8 +14,8 @@ from torch import Tensor
 
 from . import environments
 from .agent import Agent, RunningMoments
-from .backend import Backend, TorchBackend
-from .buffer import Batch, EpisodeSums, Rollout, make_batch
+from .backend import Backend, Batch, Rollout, TorchBackend, make_batch
+from .environments import Array
 from .evaluation import EPISODES, Evaluator
 from .settings import Settings
 
@@ -196,6 +196,22 @@ class Trainer:
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state["optimizer"]})
         self._return_moments.load_state_dict(state["returns"])
         self.updates, self.env_steps = state["updates"], state["env_steps"]
+
+
+class EpisodeSums:
+    """Each environment's sum of rewards since its episode began, carried from one rollout to the next."""
+
+    def __init__(self, num_envs: int, discount: float = 1.0) -> None:
+        self._sums: Array = np.zeros(num_envs)
+        self._discount = discount
+
+    def follow(self, rewards: Array, done: Array) -> Array:
+        """The sums after each step. All three are `[T, N]`."""
+        sums = np.empty(rewards.shape)
+        for step, reward in enumerate(rewards):
+            sums[step] = self._discount * self._sums + reward
+            self._sums = np.where(done[step], 0.0, sums[step])
+        return sums
 
 
 def _for_the_task(settings: Settings) -> Settings:

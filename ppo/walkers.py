@@ -39,8 +39,8 @@ class Walkers(EnvBatch):
         self._time_limit = envs[0].spec and envs[0].spec.max_episode_steps
         self._steps: Array = np.zeros(len(envs), int)
         # Views of MuJoCo's own memory, which stay true as it steps and resets.
-        self._positions = [task.data.qpos for task in self._tasks]
-        self._velocities = [task.data.qvel for task in self._tasks]
+        self._views = [view for task in self._tasks for view in (task.data.qpos, task.data.qvel)]
+        self._lowest, self._highest = _healthy_range(self._task)
         self._simulators = [(task.model, task.data, task.data.ctrl) for task in self._tasks]
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._helpers = max(0, min(cores, len(envs) // _ENVS_FOR_A_THREAD) - 1)
@@ -49,18 +49,18 @@ class Walkers(EnvBatch):
     def step(self, actions: Array) -> Transitions:
         task = self._task
         actions = np.minimum(np.maximum(actions, task.action_space.low), task.action_space.high)
-        x_before = np.array(self._positions)[:, 0]
+        x_before = self._states()[:, 0]
         self._simulate(actions)
-        positions, velocities = np.array(self._positions), np.array(self._velocities)
-        rewards = task._forward_reward_weight * (positions[:, 0] - x_before) / task.dt
+        states = self._states()
+        rewards = task._forward_reward_weight / task.dt * (states[:, 0] - x_before)
         rewards -= task._ctrl_cost_weight * np.square(actions).sum(axis=1)
-        terminated = np.zeros(len(actions), bool)
+        terminated, reached = np.zeros(len(actions), bool), states[:, 1:]
         if hasattr(task, "_healthy_reward"):  # The cheetah can't fall.
-            terminated = ~self._healthy(positions, velocities)
+            terminated = ~((self._lowest < states) & (states < self._highest)).all(axis=1)
             # Version 4 also pays for the step on which it falls.
             rewards += task._healthy_reward * (~terminated | type(task).__module__.endswith("v4"))
-            velocities = velocities.clip(-10, 10)
-        reached = np.hstack([positions[:, 1:], velocities])
+            velocities = states[:, task.model.nq :]
+            velocities.clip(-10, 10, out=velocities)
         self._steps += 1
         done = terminated | (self._steps >= self._time_limit)
         self._steps[done] = 0
@@ -80,10 +80,14 @@ class Walkers(EnvBatch):
         for helper in helpers:
             helper.result()
 
-    def _healthy(self, positions: Array, velocities: Array) -> Array:
-        task = self._task
-        ranges = [(positions[:, 1:2], task._healthy_z_range), (positions[:, 2:3], task._healthy_angle_range)]
-        if hasattr(task, "_healthy_state_range"):
-            ranges.append((np.hstack([positions[:, 2:], velocities]), task._healthy_state_range))
-        within = np.hstack([(low < values) & (values < high) for values, (low, high) in ranges])
-        return np.asarray(within.all(axis=1))
+    def _states(self) -> Array:
+        """For each environment, its positions (x, height, angle, joints) and then its velocities."""
+        return np.concatenate(self._views).reshape(len(self._tasks), -1)
+
+
+def _healthy_range(task: Any) -> Array:
+    """The lowest and the highest state in which the walker hasn't fallen."""
+    anything = (-np.inf, np.inf)
+    rest = getattr(task, "_healthy_state_range", anything)
+    height, angle = (getattr(task, f"_healthy_{name}_range", anything) for name in ("z", "angle"))
+    return np.array([anything, height, angle, *[rest] * (task.model.nq + task.model.nv - 3)]).T

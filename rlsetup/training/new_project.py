@@ -18,13 +18,13 @@ _PACKAGES = {
     "algorithm": "Proximal policy optimisation. Start reading at trainer.py.",
     "envs": "The tasks to learn.",
     "models": "The networks.",
-    "utils": "Experience, settings, logs and checkpoints.",
+    "utils": "Settings, logs and checkpoints.",
 }
 _MODULES = {
     "algorithm": ("backend", "diagnosis", "evaluation", "trainer"),
     "envs": ("environments", "walkers", "starter/point_mass", "starter/puck"),
-    "models": ("agent", "layers", "policy_net", "value_net"),
-    "utils": ("buffer", "checkpoint", "devices", "logger", "replay", "settings", "starter/progress", "starter/runs"),
+    "models": ("agent", "networks"),
+    "utils": ("checkpoint", "devices", "logger", "replay", "settings", "starter/progress", "starter/runs"),
 }
 _COPIED = (
     "README.md",

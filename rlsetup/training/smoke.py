@@ -1,4 +1,4 @@
-"""Run one smoke training in the target, and reach a verdict."""
+"""Run smoke trainings in the target, and reach a verdict on each."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +25,8 @@ _Record = TypeVar("_Record", Setup, Update, Ending)
 # Generous, because a first import under a virus scanner takes minutes, and a slow machine is not a broken one.
 _START_SECONDS = 600
 _SECONDS_PER_STEP_AND_EPOCH = 0.003
+# Networks this small are slower on several threads, and one thread makes results repeatable.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 _NEEDED: tuple[str, ...] = ("python", "gpu", *ESSENTIAL_COMPONENTS)
 
 
@@ -48,20 +50,19 @@ def train(
     return outputs.write_records(result, files) if recordable else result
 
 
-def trainer_request(request: TrainOptions, files: Mapping[str, Path] | None = None) -> dict[str, object]:
-    """The request as ppo/session.py takes it."""
-    settings = request.settings()
-    task = presets.known_task(settings.task)
-    return {
-        "backend": request.backend,
-        "device": request.device,
-        "settings": dataclasses.asdict(settings),
-        "best_return": task and task.best_return,
-        "files": {role: str(path) for role, path in (files or {}).items()},
-    }
+def train_together(target: Target, requests: Sequence[TrainOptions], doctor: Doctor) -> list[Result]:
+    """In one process, which imports torch once. A failure of the stack may then be that of an earlier training."""
+    guard = GpuGuard(target, requests[0].device, doctor)
+    attempts = [_Attempt(request, {}, guard, lambda progress: None) for request in requests]
+    started = time.monotonic()
+    _run(target, attempts)
+    starts = [started, *(attempt.last_heard for attempt in attempts)]
+    return [
+        attempt.result(max(0, attempt.last_heard - start)) for attempt, start in zip(attempts, starts, strict=False)
+    ]
 
 
-def advance(progress: Progress, event: child.Event) -> Progress:
+def _advance(progress: Progress, event: child.Event) -> Progress:
     """The progress after one more of the trainer's events."""
     match event["event"]:
         case "device":
@@ -90,16 +91,34 @@ def _train(
 ) -> Result:
     started = time.monotonic()
     guard = GpuGuard(target, request.device, doctor)
-    attempt = _Attempt(target, request, files, guard, on_progress)
-    failure = attempt.run()
-    if failure and attempt.never_started_on_gpu() and guard.allows_retreat():
-        attempt = _Attempt(target, replace(request, device="cpu"), files, guard, on_progress)
-        failure = attempt.run()
+    attempt = _Attempt(request, files, guard, on_progress)
+    _run(target, [attempt])
+    if attempt.failure and attempt.never_started_on_gpu() and guard.allows_retreat():
+        attempt = _Attempt(replace(request, device="cpu"), files, guard, on_progress)
+        _run(target, [attempt])
+    failure = attempt.failure
     if failure and failure.fault == "stack" and not failure.findings:
         areas = (*_NEEDED, "torchrl") if request.backend == "torchrl" else _NEEDED
         failure = replace(failure, findings=doctor.failures(areas))
-    gpu_note = guard.why_untested() if attempt.progress.device == "cpu" and attempt.progress.updates else ""
-    return Result(request, attempt.progress, time.monotonic() - started, failure, gpu_note, notices=attempt.notices)
+    return replace(attempt.result(time.monotonic() - started), request=request, failure=failure)
+
+
+def _run(target: Target, attempts: Sequence[_Attempt]) -> None:
+    try:
+        report = child.launch(
+            target.python,
+            "ppo.smoke",
+            {"trainings": [attempt.to_json() for attempt in attempts]},
+            deadline=_START_SECONDS + sum(attempt.seconds_allowed for attempt in attempts),
+            env={**target.activation(), **_ONE_THREAD},
+            on_event=lambda event: attempts[event.get("training", 0)].receive(event),
+        )
+    except _FailedEarlyError as early:
+        for attempt in attempts:
+            attempt.failure = early.failure
+    else:
+        for attempt in attempts:
+            attempt.conclude(report)
 
 
 def _show(target: Target, result: Result, files: Mapping[str, Path], doctor: Doctor) -> list[Notice]:
@@ -120,43 +139,47 @@ class _FailedEarlyError(Exception):
 
 
 class _Attempt:
-    """One child process, followed event by event."""
+    """One training, followed event by event."""
 
     def __init__(
-        self,
-        target: Target,
-        request: TrainOptions,
-        files: Mapping[str, Path],
-        guard: GpuGuard,
-        on_progress: Callable[[Progress], None],
+        self, request: TrainOptions, files: Mapping[str, Path], guard: GpuGuard, on_progress: Callable[[Progress], None]
     ) -> None:
-        self._target, self._request, self._files = target, request, files
-        self._guard, self._on_progress = guard, on_progress
+        self._request, self._files, self._guard, self._on_progress = request, files, guard, on_progress
+        self._notices: tuple[Notice, ...] = ()
         self.progress = Progress(request.settings())
-        self.notices: tuple[Notice, ...] = ()
+        self.failure: Failure | None = None
+        self.last_heard = time.monotonic()
 
-    def run(self) -> Failure | None:
+    @property
+    def seconds_allowed(self) -> float:
         settings = self.progress.settings
         steps = settings.max_steps + settings.num_envs * settings.rollout_steps
-        try:
-            report = child.launch(
-                self._target.python,
-                "ppo.smoke",
-                trainer_request(self._request, self._files),
-                deadline=_START_SECONDS + _SECONDS_PER_STEP_AND_EPOCH * steps * settings.epochs,
-                env=self._target.activation(),
-                on_event=self._receive,
-            )
-        except _FailedEarlyError as early:
-            return early.failure
-        self.notices = tuple(outputs.notices(report, self._files))
-        return verdict.judge(self.progress, report)
+        return _SECONDS_PER_STEP_AND_EPOCH * steps * settings.epochs
+
+    def to_json(self) -> dict[str, object]:
+        """As ppo/smoke.py takes it."""
+        task = presets.known_task(self.progress.settings.task)
+        return {
+            "backend": self._request.backend,
+            "device": self._request.device,
+            "settings": dataclasses.asdict(self.progress.settings),
+            "best_return": task and task.best_return,
+            "files": {role: str(path) for role, path in self._files.items()},
+        }
+
+    def conclude(self, report: child.Report) -> None:
+        self._notices = tuple(outputs.notices(report, self._files))
+        self.failure = verdict.judge(self.progress, report)
+
+    def result(self, seconds: float) -> Result:
+        gpu_note = self._guard.why_untested() if self.progress.device == "cpu" and self.progress.updates else ""
+        return Result(self._request, self.progress, seconds, self.failure, gpu_note, notices=self._notices)
 
     def never_started_on_gpu(self) -> bool:
         return self.progress.device not in (None, "cpu") and self.progress.difference_from_cpu is None
 
-    def _receive(self, event: child.Event) -> None:
-        self.progress = advance(self.progress, event)
+    def receive(self, event: child.Event) -> None:
+        self.progress, self.last_heard = _advance(self.progress, event), time.monotonic()
         if failure := self._objection(event):
             raise _FailedEarlyError(failure)
         self._on_progress(self.progress)

@@ -12,7 +12,7 @@ from rlsetup.training import new_project
 from tests.lab.hosts import CHINESE
 
 _TAUGHT = (
-    *("models/policy_net.py", "models/value_net.py", "utils/buffer.py", "utils/logger.py"),
+    *("models/networks.py", "algorithm/backend.py", "algorithm/trainer.py", "utils/logger.py"),
     *("envs/point_mass.py", "configs/default.yaml", "train.py", "README.md"),
 )
 _LIBRARIES = {"torch", "numpy", "gymnasium", "gym", "yaml", "PIL", "glfw", "mujoco", "matplotlib"}
@@ -40,7 +40,7 @@ def test_the_project_imports_only_itself_and_the_stack():
                 assert {alias.name.partition(".")[0] for alias in node.names} <= allowed, name
 
 
-@pytest.mark.parametrize("mine", ["mine", "mine/utils", "mine/utils/buffer.py", "mine/README.md"])
+@pytest.mark.parametrize("mine", ["mine", "mine/utils", "mine/utils/logger.py", "mine/README.md"])
 def test_a_file_in_the_way_stops_everything(cli, tmp_path, mine):
     (tmp_path / mine).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / mine).write_text("mine")
@@ -60,7 +60,7 @@ def test_a_failure_half_way_leaves_nothing(cli, tmp_path, monkeypatch):
     real_open = Path.open
 
     def full_disk(path, mode="r", *arguments, **options):
-        if mode == "x" and path.name == "buffer.py":
+        if mode == "x" and path.name == "logger.py":
             raise OSError(errno.ENOSPC, "No space left", str(path))
         return real_open(path, mode, *arguments, **options)
 

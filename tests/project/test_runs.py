@@ -37,9 +37,9 @@ def test_a_resume_that_does_not_continue_the_run_leaves_it_alone(train, project)
 
     assert "learning_rate changed" in train("--resume", "001", learning_rate=1e6, max_steps=1536).out
     assert "task changed" in train("--resume", "001", task="CartPole-v0", max_steps=1536).out
-    layers = project / "models/layers.py"
+    layers = project / "models/networks.py"
     layers.write_text(layers.read_text().replace("nn.Tanh", "nn.ReLU"))
-    assert "models/layers.py changed" in train("--resume", "001", max_steps=1536).out
+    assert "models/networks.py changed" in train("--resume", "001", max_steps=1536).out
 
     assert snapshot(project / "runs/001") == before
     assert sorted(path.name for path in project.glob("runs/*")) == ["001", "002", "003", "004"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.seeds import EXTRA_ROWS, ROWS, sweep
+from benchmarks.seeds import EXTRA_ROWS, ROWS, diagnoses, sweep
 from rlsetup.training.model import TrainOptions
 
 pytestmark = pytest.mark.slow
@@ -20,7 +20,7 @@ _BAD_SETTINGS = {
 def test_healthy_runs_pass_and_are_diagnosed_with_nothing(native, row):
     request, _ = (ROWS | EXTRA_ROWS)[row]
     runs = sweep(native.stack().python, request, range(1, 1 + _SEEDS[row]))
-    assert [(run.passed, run.diagnoses) for run in runs] == [(True, ())] * _SEEDS[row]
+    assert [(run.passed, diagnoses(run)) for run in runs] == [(True, [])] * _SEEDS[row]
 
 
 @pytest.mark.parametrize("diagnosis", _BAD_SETTINGS)
@@ -28,4 +28,4 @@ def test_bad_settings_get_their_diagnosis(native, diagnosis):
     request = TrainOptions(changes={"max_steps": 4096, "target_return": 1001, **_BAD_SETTINGS[diagnosis]})
     (run,) = sweep(native.stack().python, request, [0])
     assert not run.passed
-    assert diagnosis in run.diagnoses
+    assert diagnosis in diagnoses(run)

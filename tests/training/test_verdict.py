@@ -107,7 +107,7 @@ def test_a_failed_query_is_never_called_no_gpu(world):
 def test_a_card_that_no_build_can_use_is_left_for_the_cpu(world):
     world.runs, world.findings = [[training_on("cuda:0")[0], NO_KERNEL], training_on("cpu")], [TOO_OLD]
     result = train(world)
-    assert (result.passed, result.device, world.asked[1]["device"]) == (True, "cpu", "cpu")
+    assert (result.passed, result.device, world.asked[1]["trainings"][0]["device"]) == (True, "cpu", "cpu")
     assert TOO_OLD.summary in result.gpu_note
 
 

@@ -12,9 +12,11 @@ class Bug(NamedTuple):
 
 
 BUGS = {
-    "inverted-done-mask": Bug("buffer.py", "~rollout.done", "rollout.done", "credit_flows_back_within_an_episode_only"),
+    "inverted-done-mask": Bug(
+        "backend.py", "~rollout.done", "rollout.done", "credit_flows_back_within_an_episode_only"
+    ),
     "time-limit-as-terminal-in-advantages": Bug(
-        "buffer.py", "~rollout.terminated", "~rollout.done", "a_time_limit_is_bootstrapped_and_a_fall_is_not"
+        "backend.py", "~rollout.terminated", "~rollout.done", "a_time_limit_is_bootstrapped_and_a_fall_is_not"
     ),
     "time-limit-as-terminal-in-rollouts": Bug(
         "environments.py",
@@ -26,13 +28,13 @@ BUGS = {
         "torchrl_backend.py", " * cut_short", " * 0", "advantages_and_losses_agree_with_torchrl"
     ),
     "returns-from-normalised-advantages": Bug(
-        "buffer.py",
+        "backend.py",
         "returns = values + advantages",
         "returns = values + (advantages - advantages.mean()) / advantages.std()",
         "returns_come_from_raw_advantages",
     ),
     "values-broadcast-against-returns": Bug(
-        "value_net.py", "values.squeeze(-1)", "values", "a_perfect_critic_has_no_loss"
+        "networks.py", "values.squeeze(-1)", "values", "a_perfect_critic_has_no_loss"
     ),
     "reset-observation-dropped": Bug(
         "environments.py",
@@ -47,7 +49,7 @@ BUGS = {
         "rollouts_record_how_episodes_end",
         "too many values to unpack",
     ),
-    "no-activation": Bug("layers.py", ", nn.Tanh()]", "]", "the_networks_are_not_linear"),
+    "no-activation": Bug("networks.py", ", nn.Tanh()]", "]", "the_networks_are_not_linear"),
     "log-probabilities-attached": Bug(
         "backend.py", "@torch.no_grad()\n    def collect", "def collect", "a_batch_is_attached_to_no_graph"
     ),
@@ -58,9 +60,9 @@ BUGS = {
         "backend.py", "(observations).sample()", "(observations).mean", "actions_are_sampled_with_their_log_probability"
     ),
     "deterministic-distribution": Bug(
-        "policy_net.py",
-        "Normal(loc, scale, v",
-        "Normal(loc, 0 * scale, v",
+        "networks.py",
+        "self.mean + self.log_std.exp() *",
+        "self.mean + 0 *",
         "actions_are_sampled_with_their_log_probability",
     ),
     "observations-left-on-the-cpu": Bug(

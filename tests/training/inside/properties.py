@@ -27,7 +27,7 @@ def _both_backends(ppo):
 
 def _batch(ppo, trainer):
     rollout = trainer.backend.collect()
-    return ppo.buffer.make_batch(rollout, *trainer.backend.estimate(rollout))
+    return ppo.backend.make_batch(rollout, *trainer.backend.estimate(rollout))
 
 
 def _column(*values):
@@ -37,7 +37,7 @@ def _column(*values):
 def _rollout(ppo, rewards, terminated, done):
     blank = torch.zeros(len(rewards), 1, 1)
     ends = _column(*terminated).bool(), _column(*done).bool()
-    return ppo.buffer.Rollout(blank, blank, blank[..., 0], _column(*rewards), blank, *ends)
+    return ppo.backend.Rollout(blank, blank, blank[..., 0], _column(*rewards), blank, *ends)
 
 
 def _register(ppo, actions=None, falls_at=math.inf):
@@ -65,13 +65,13 @@ def _register(ppo, actions=None, falls_at=math.inf):
 def credit_flows_back_within_an_episode_only(ppo):
     rollout = _rollout(ppo, [1.0, 2.0, 4.0, 8.0], terminated=[0, 1, 0, 0], done=[0, 1, 0, 0])
     zeros = torch.zeros(4, 1)
-    advantages = ppo.buffer.estimate_advantages(rollout, zeros, zeros, gamma=0.5, lam=0.5)
+    advantages = ppo.backend.estimate_advantages(rollout, zeros, zeros, gamma=0.5, lam=0.5)
     assert_close(advantages, _column(1 + 2 / 4, 2.0, 4 + 8 / 4, 8.0))
 
 
 def a_time_limit_is_bootstrapped_and_a_fall_is_not(ppo):
     rollout = _rollout(ppo, [1.0, 1.0], terminated=[0, 1], done=[1, 1])
-    advantages = ppo.buffer.estimate_advantages(rollout, torch.zeros(2, 1), _column(10.0, 10.0), gamma=0.9, lam=1)
+    advantages = ppo.backend.estimate_advantages(rollout, torch.zeros(2, 1), _column(10.0, 10.0), gamma=0.9, lam=1)
     assert_close(advantages, _column(1 + 0.9 * 10, 1.0))
 
 
@@ -90,7 +90,7 @@ def rollouts_record_how_episodes_end(ppo):
 
 def returns_come_from_raw_advantages(ppo):
     rollout = _rollout(ppo, [0.0, 0.0, 0.0], terminated=[0, 0, 0], done=[0, 0, 0])
-    batch = ppo.buffer.make_batch(rollout, _column(1.0, 1.0, 1.0), _column(10.0, 20.0, 30.0))
+    batch = ppo.backend.make_batch(rollout, _column(1.0, 1.0, 1.0), _column(10.0, 20.0, 30.0))
     assert_close(batch.returns, torch.tensor([11.0, 21.0, 31.0]))
     assert_close(batch.advantages, torch.tensor([-1.0, 0.0, 1.0]))
 
@@ -99,7 +99,7 @@ def a_perfect_critic_has_no_loss(ppo):
     trainer = _trainer(ppo)
     observations, zeros = torch.randn(16, 4), torch.zeros(16)
     returns = trainer.agent.critic(observations).detach().flatten()
-    assert trainer.backend.losses(ppo.buffer.Batch(observations, zeros[:, None], zeros, zeros, returns)).value < 1e-10
+    assert trainer.backend.losses(ppo.backend.Batch(observations, zeros[:, None], zeros, zeros, returns)).value < 1e-10
 
 
 def the_networks_are_not_linear(ppo):
@@ -120,7 +120,8 @@ def actions_are_sampled_with_their_log_probability(ppo):
         assert trainer.backend.collect().log_probs.isfinite().all()
         trainer.update()  # Collecting must use the new weights.
         rollout = trainer.backend.collect()
-        mean, std = trainer.agent.policy(rollout.observations)
+        mean, log_std = trainer.agent.policy(rollout.observations)
+        std = log_std.exp()
         deviations = (rollout.actions - mean) / std
         assert 0.6 < deviations.std() < 1.4
         expected = -(deviations.square() / 2 + std.log() + math.log(2 * math.pi) / 2).sum(-1)
@@ -135,7 +136,7 @@ def advantages_and_losses_agree_with_torchrl(ppo):
         theirs = ppo.torchrl_backend.TorchRLBackend(trainer.envs, trainer.agent, trainer.settings)
         assert_close(trainer.backend.estimate(rollout), theirs.estimate(rollout), atol=1e-4, rtol=1e-4)
 
-        batch = ppo.buffer.make_batch(rollout, *trainer.backend.estimate(rollout))
+        batch = ppo.backend.make_batch(rollout, *trainer.backend.estimate(rollout))
         batch = batch._replace(log_probs=batch.log_probs + 0.3 * torch.randn(64))  # Ratios on both sides of the clip.
         ours, their = trainer.backend.losses(batch), theirs.losses(batch)
         assert_close(tuple(ours), tuple(their), atol=1e-5, rtol=1e-4)
@@ -149,10 +150,10 @@ def advantages_agree_with_torchrls_own_time_limits(ppo):
     rewards, values, next_values = torch.randn(3, 40, 2)
     terminated = torch.rand(40, 2) < 0.1
     done = terminated | (torch.rand(40, 2) < 0.1)
-    rollout = ppo.buffer.Rollout(None, None, None, rewards, None, terminated, done)
+    rollout = ppo.backend.Rollout(None, None, None, rewards, None, terminated, done)
     columns = (column.T[..., None] for column in (values, next_values, rewards, done, terminated))
     expected, _ = generalized_advantage_estimate(0.9, 0.8, *columns)
-    assert_close(ppo.buffer.estimate_advantages(rollout, values, next_values, 0.9, 0.8), expected[..., 0].T)
+    assert_close(ppo.backend.estimate_advantages(rollout, values, next_values, 0.9, 0.8), expected[..., 0].T)
 
 
 def the_torchrl_backend_normalises_as_the_agent_does(ppo):
@@ -192,7 +193,7 @@ def wrong_arithmetic_on_the_device_is_noticed(ppo):
 
 def cards_are_chosen_by_number(ppo):
     with mock.patch("torch.cuda.set_device"):
-        chosen = [str(ppo.session._device(*asked)) for asked in itertools.product(("auto", "cpu", "cuda:1"), (0, 1, 2))]
+        chosen = [str(ppo.smoke._device(*asked)) for asked in itertools.product(("auto", "cpu", "cuda:1"), (0, 1, 2))]
     assert chosen == ["cpu", "cuda:0", "cuda:0", "cpu", "cpu", "cpu", "None", "None", "cuda:1"]
 
 

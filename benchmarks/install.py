@@ -29,9 +29,9 @@ def with_pip(host, root):
     host.run(location.interpreter_in(root), "-m", "pip", "install", *STACK).succeeded()
 
 
-def gather_wheels(folder):
+def gather_wheels(folder, kind=Host):
     folder.mkdir()
-    Host(folder).rlsetup("bundle", "--yes", "--cpu", "--out", folder / "bundle").succeeded()
+    kind(folder).rlsetup("bundle", "--yes", "--cpu", "--out", folder / "bundle").succeeded()
 
 
 def measure(install, wheels):
@@ -53,7 +53,7 @@ def measure(install, wheels):
 
 
 def main(runs=5):
-    wheels = cache.made_once("benchmark-wheels", gather_wheels) / "bundle" / "wheels"
+    wheels = cache.made_once(f"benchmark-wheels-{sys.platform}", gather_wheels) / "bundle" / "wheels"
     times = {with_rlsetup: [], with_pip: []}
     for _run in range(runs):
         for install, taken in times.items():

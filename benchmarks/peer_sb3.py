@@ -6,7 +6,6 @@ abandoned after one poor episode, and no interpreter shutdown.
 
 import json
 import os
-import resource
 import sys
 from typing import Any
 
@@ -71,6 +70,10 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     stop = StopAtPassMark(int(sys.argv[2]))
     model = make_model(sys.argv[1], int(sys.argv[2])).learn(BUDGET, stop)
-    proof = {"peak_memory_bytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
+    proof = {}
+    if sys.platform == "linux":
+        import resource
+
+        proof["peak_memory_bytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(json.dumps({"passed": stop.passed, "env_steps": model.num_timesteps, "proof": proof}), flush=True)
     os._exit(0)

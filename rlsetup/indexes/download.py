@@ -63,9 +63,9 @@ def archive(
 ) -> Fetched:
     """The file as its source has it, unbuilt."""
     if wheel.url.startswith("git+"):
-        return _checked(wheel, vcs.checkout(wheel.url, sources))
+        return _checked(wheel, vcs.checkout(wheel.url, sources), sources)
     if urls.is_local(wheel.url):
-        return _in_place(wheel, report)
+        return _in_place(wheel, sources, report)
     return _downloaded(wheel, sources, report, stop or threading.Event())
 
 
@@ -117,13 +117,13 @@ def missing_bytes(wheels: Sequence[Wheel], sources: Sources) -> int:
     return sum(background.each(missing, wheels, web.CONNECTIONS))
 
 
-def _in_place(wheel: Wheel, report: Report) -> Fetched:
+def _in_place(wheel: Wheel, sources: Sources, report: Report) -> Fetched:
     path = urls.local_path(wheel.url)
     if not path.is_file():
         raise Problem(_("There is no file {path}.").format(path=path), id="download-failed")
     report(Progress(wheel, "checking"))
     try:
-        return _checked(wheel, path)
+        return _checked(wheel, path, sources)
     except Damaged as damage:
         message = _("{path} is damaged: {damage}.").format(path=path, damage=damage)
         raise Problem(message, _("Replace it with a fresh copy, or delete it."), id="download-failed") from None
@@ -138,7 +138,7 @@ def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.
         if path.exists():
             report(Progress(wheel, "checking"))
             with contextlib.suppress(Damaged):
-                return _checked(wheel, path)
+                return _checked(wheel, path, sources)
             path.unlink()
         if sources.offline:
             message = _("{file} is not in the cache, and can't be downloaded offline.").format(file=wheel.filename)
@@ -148,7 +148,7 @@ def _downloaded(wheel: Wheel, sources: Sources, report: Report, stop: threading.
             sha256 = _transfer(wheel, _partial(path), sources, report, stop)
             report(Progress(wheel, "checking"))
             try:
-                checked = _checked(wheel, _partial(path), sha256)
+                checked = _checked(wheel, _partial(path), sources, sha256)
             except Damaged as damage:
                 _partial(path).unlink()
                 url = redaction.without_credentials(wheel.url)
@@ -174,19 +174,25 @@ def _transfer(wheel: Wheel, path: Path, sources: Sources, report: Report, stop: 
         raise
 
 
-def _checked(wheel: Wheel, path: Path, sha256: str | None = None) -> Fetched:
-    hashing = background.start(lambda: sha256 or sha256_of(path).hexdigest())
-    try:
-        if wheel.sha256 is None and wheel.filename.endswith(".whl"):
-            records.check(path)
-    finally:
-        sha256 = background.result(hashing)  # Windows can't delete a damaged file while it is still being read.
+def _checked(wheel: Wheel, path: Path, sources: Sources, sha256: str | None = None) -> Fetched:
+    sha256 = sha256 or sha256_of(path).hexdigest()
+    if wheel.sha256 is None and wheel.filename.endswith(".whl"):
+        _check_record_once(path, sources.downloads / "sound" / sha256)
     if wheel.sha256 not in (None, sha256):
         raise Damaged(_("its hash is not the published one"))
     if wheel.allowed_hashes and sha256 not in wheel.allowed_hashes:
         message = _("{file} has none of the hashes that your constraints give for it.").format(file=wheel.filename)
         raise Problem(message, id="download-failed")
     return Fetched(dataclasses.replace(wheel, sha256=sha256, size=path.stat().st_size), path)
+
+
+def _check_record_once(path: Path, note: Path) -> None:
+    """The check takes as long as the unpacking, and the same bytes would pass it again."""
+    if not note.exists():
+        records.check(path)
+        with contextlib.suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
 
 
 def _built(archive: Fetched, sources: Sources) -> Fetched:

@@ -14,7 +14,7 @@ from rlsetup.system.language import _
 
 _THREADS = 2
 _RECORD = re.compile(r"[^/]+\.dist-info/RECORD")
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, csv.Error, OSError)
+UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, csv.Error, OSError)
 
 
 class Damaged(Exception):
@@ -30,7 +30,7 @@ def check(path: Path) -> None:
             # delete a damaged file while a thread still reads it.
             members.sort(key=lambda member: -member.file_size)
             sound = background.each(lambda one: _matches(wheel, one, listed.get(one.filename, "")), members, _THREADS)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise Damaged(_("it is not a complete zip file ({reason})").format(reason=error)) from None
     if not all(sound):
         raise Damaged(
@@ -55,5 +55,5 @@ def _matches(wheel: zipfile.ZipFile, member: zipfile.ZipInfo, recorded: str) -> 
     try:
         with wheel.open(member) as content:
             return recorded.startswith(packages.ALGORITHMS) and packages.is_digest_of(content, recorded)
-    except _UNREADABLE:
+    except UNREADABLE:
         return False

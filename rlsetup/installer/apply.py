@@ -54,7 +54,7 @@ def apply(transaction: Transaction, fetched: Sequence[Fetched], change: Change) 
     change.clear(wheel_paths.needed(incoming))
     if fetched:
         _unpack(transaction, fetched, change.folder)
-        bytecode.write(incoming, target)
+        bytecode.write(incoming, target, transaction.sources.downloads)
     for path, content in edits.items():
         change.write(path, content)
 

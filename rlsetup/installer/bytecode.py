@@ -13,6 +13,7 @@ from pathlib import Path
 
 from rlsetup.components import registry
 from rlsetup.environment.interpreter import Target
+from rlsetup.installer.bytecode_cache import BytecodeCache
 from rlsetup.system import background, process
 
 # torch.optim imports torch._dynamo when it is first used.
@@ -32,13 +33,16 @@ _BLOCK_THAT_MAY_RUN = re.compile(
 _NAME = re.compile(r"[\w.]+")
 
 
-def write(files: Iterable[str], target: Target) -> None:
+def write(files: Iterable[str], target: Target, cache_folder: Path) -> None:
     """`files` are newly installed. A failure is no matter: Python compiles whatever is left when it is imported."""
-    modules = loaded_by(_ROOTS, files, target.site_packages)
+    wanted, cache = loaded_by(_ROOTS, files, target.site_packages), BytecodeCache(cache_folder, target)
+    restored = cache.restore(wanted) if wanted else set()
+    modules = [module for module in wanted if module not in restored]
     workers = min(os.cpu_count() or 1, len(modules) // _FILES_WORTH_A_PROCESS)
     if workers > 1:
         shares = [modules[number::workers] for number in range(workers)]
         background.each(lambda share: _compile(share, target), shares, workers)
+        cache.keep(modules)
 
 
 def _compile(modules: Sequence[Path], target: Target) -> None:

@@ -91,7 +91,8 @@ class Change:
         if not self.steps:
             files.discard(self.folder)
             return
-        self._save_users_files(self._entries(), self._ledger())
+        if any(kept for _path, kept in self._entries()):  # Reading the ledger takes a second.
+            self._save_users_files(self._entries(), self._ledger())
         self.finished, self._users_files_saved = time.time(), True
         self._save()
 
@@ -216,7 +217,9 @@ class Change:
 
     def _relative(self, path: Path) -> str:
         """Relative where possible, so that the record still holds after the environment is moved."""
-        return (path.relative_to(self.prefix) if path.is_relative_to(self.prefix) else path).as_posix()
+        with contextlib.suppress(ValueError):
+            path = path.relative_to(self.prefix)
+        return path.as_posix()
 
     def _absolute(self, name: str) -> Path:
         return Path(os.path.normpath(self.prefix / name))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rlsetup.components import project
@@ -62,20 +62,19 @@ def verify(ui: UI, transaction: Transaction, change: Change, before: DoctorRepor
     """Raises if something that worked `before` is broken now, so that the open change is taken back."""
     components = transaction.plan.wanted.components if transaction.plan else ()
     of_a_project = bool(transaction.plan and transaction.plan.wanted.project)
-    location = Location(transaction.target.python)
-    check = functools.partial(
-        checkup.run_doctor, location, machine=transaction.machine, thorough=(*components, project.AREA)
-    )
+    check = functools.partial(_check, transaction, thorough=(*components, project.AREA))
     backends: tuple[Backend, ...] = ("torch", "torchrl") if "torchrl" in components else ("torch",)
     trainings = [] if of_a_project else list(map(TrainOptions, backends))
     on_gpu = bool(transaction.plan and transaction.plan.variant != "cpu")
     with ui.checking() as show:
         report, passed = head_start.check_and_train(
-            lambda: check(on_finding=show), transaction.target, trainings, leaves_the_plan_alone, on_gpu=on_gpu
+            lambda: check(show), transaction.target, trainings, leaves_the_plan_alone, on_gpu=on_gpu
         )
     loop = RepairLoop(ui, report, lambda before: check(), lambda: transaction.sources, leaves_the_plan_alone)
     loop.run(change)
     after = loop.report
+    if any(head_start.affects_training(action.finding) for action in loop.actions):
+        passed = {}
     if before and (broken := rounds.regressions(before, after)):
         raise _made_worse(broken[0].summary, Verification(after))
     if after.failures or of_a_project:
@@ -90,6 +89,23 @@ def leaves_the_plan_alone(finding: Finding) -> bool:
     """An install makes only these repairs: the user has just agreed to its versions."""
     optional = isinstance(finding.remedy, Require) and finding.status != "fail"
     return not (optional or isinstance(finding.remedy, Replan))
+
+
+def _check(
+    transaction: Transaction, show: Callable[[Finding], None] = lambda finding: None, *, thorough: Sequence[str]
+) -> DoctorReport:
+    worded = _as_planned if any(wheel.name == "torch" for wheel in transaction.wheels) else lambda finding: finding
+    location, machine = Location(transaction.target.python), transaction.machine
+    report = checkup.run_doctor(location, machine=machine, thorough=thorough, on_finding=lambda one: show(worded(one)))
+    return replace(report, findings=tuple(map(worded, report.findings)))
+
+
+def _as_planned(finding: Finding) -> Finding:
+    """The plan has just chosen this torch, and said what it lacks. Advice to install again would lead nowhere."""
+    if (finding.id, finding.status, finding.remedy) != ("torchrl-extension", "warn", None):
+        return finding
+    summary = _("prioritized replay isn't available: no TorchRL release is built for this torch")
+    return Finding(finding.area, finding.area, "skip", summary)
 
 
 def _train(

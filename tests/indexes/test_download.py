@@ -160,6 +160,17 @@ def test_a_wheel_must_agree_with_its_record(tmp_path, changes, words):
         records.check(rewrite(path, changes))
 
 
+def test_the_same_bytes_are_checked_once_and_other_bytes_again(index, monkeypatch):
+    index.hashes, checked, check = False, [], records.check
+    index.add("torch", "1")
+    monkeypatch.setattr(records, "check", lambda path: checked.append(path) or check(path))
+    wheel = find()
+    path, sound = fetch(wheel).path, fetch(wheel).path.read_bytes()
+    assert len(checked) == 1
+    path.write_bytes(rewrite(path, {"extra.pth": b"import os"}).read_bytes())
+    assert fetch(wheel).path.read_bytes() == sound and len(checked) == 2
+
+
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
 def test_a_wrong_byte_is_found_however_the_wheel_is_packed(tmp_path, method):
     files = {

@@ -88,7 +88,11 @@ def plot_seeds(tasks: Mapping[str, Sequence[Sequence[tuple[int, float]]]], path:
         mean, deviation = returns.mean(axis=0), returns.std(axis=0)
         axes.plot(edges[1:], mean)
         axes.fill_between(edges[1:], mean - deviation, mean + deviation, alpha=0.25)
-        axes.set(title=f"{task}, {len(curves)} seeds", xlabel="environment steps", ylabel="training return")
+        axes.set(
+            title=f"{task}, {len(curves)} seed{'s' * (len(curves) > 1)}",
+            xlabel="environment steps",
+            ylabel="training return",
+        )
     figure.savefig(path)
 
 

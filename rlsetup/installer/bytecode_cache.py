@@ -6,7 +6,7 @@ import contextlib
 import hashlib
 import struct
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from filelock import FileLock
@@ -26,10 +26,12 @@ class BytecodeCache:
         self._path = folder / f"bytecode-{target.version}.zip"
         self._suffix = f".cpython-{target.series.replace('.', '')}.pyc"
 
-    def restore(self, modules: Iterable[Path]) -> set[Path]:
+    def restore(self, modules: Collection[Path]) -> set[Path]:
         """Returns those that now have their bytecode."""
         restored = set()
         with contextlib.suppress(*_UNUSABLE), self._opened() as archive:
+            for folder in {self._compiled(module).parent for module in modules}:
+                folder.mkdir(exist_ok=True)
             for module in modules:
                 with contextlib.suppress(*_UNUSABLE):
                     code = bytearray(archive.read(_digest(module)))
@@ -58,10 +60,11 @@ class BytecodeCache:
 
 def _write_whole(path: Path, content: bytearray) -> None:
     """Python trusts a .pyc by its header, and fails on one that a full disk has cut short."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_suffix(".tmp")
-    draft.write_bytes(content)
-    draft.replace(path)
+    try:
+        path.write_bytes(content)
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
 
 
 def _digest(module: Path) -> str:

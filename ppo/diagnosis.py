@@ -12,6 +12,7 @@ from .settings import Settings
 
 _EXPLODED_GRADIENT = 10_000.0
 _HIGH_KL = 0.2
+_LOW_KL = 0.005
 _SWINGS = 3
 _SWING_FALL = 0.6
 _COLLAPSED_STD = 0.05
@@ -123,7 +124,8 @@ def _flat(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
         return None
     evidence = _("Training episodes earned {first:,.1f} in the first quarter of the run and {last:,.1f} in the last.")
     change: dict[str, object] = {"hidden_sizes": [max(32, min(1024, 2 * width)) for width in settings.hidden_sizes]}
-    if settings.learning_rate < Settings.learning_rate:
+    hardly_moves = statistics.fmean(update.approx_kl for update in updates) < _LOW_KL
+    if hardly_moves and settings.learning_rate < Settings.learning_rate:
         change = {"learning_rate": min(Settings.learning_rate, max(3e-3, 10 * settings.learning_rate))}
     advice = _("Use a higher learning rate or a larger network.")
     return Diagnosis(

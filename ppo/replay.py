@@ -82,9 +82,23 @@ def _filming(saved: Path, seconds: float) -> Iterator[tuple[Iterator[Any], float
 def _restore(saved: Path, render_mode: str | None = None) -> tuple[Settings, Env, Agent]:
     settings, state = checkpoint.load(saved)
     env = environments.make(settings.task, render_mode)
+    _follow_with_the_camera(env)
     agent = Agent(env, settings, torch.device("cpu"))
     agent.load_state_dict(state["agent"])
     return settings, env, agent
+
+
+def _follow_with_the_camera(env: Env) -> None:
+    """Use a model's `track` camera. Gymnasium may leave its own standing, and a walker is out of sight in a second."""
+    task: Any = env.unwrapped
+    if not hasattr(getattr(task, "mujoco_renderer", None), "camera_id"):
+        return
+    import mujoco
+
+    camera, renderer = mujoco.mj_name2id(task.model, mujoco.mjtObj.mjOBJ_CAMERA, "track"), task.mujoco_renderer
+    if camera >= 0 and renderer.camera_id == -1:
+        renderer.camera_id = camera
+        renderer.default_cam_config = {"type": mujoco.mjtCamera.mjCAMERA_FIXED, "fixedcamid": camera}  # For a window.
 
 
 def _episode(env: Env, agent: Agent) -> Iterator[None]:

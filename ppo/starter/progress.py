@@ -31,7 +31,7 @@ class Progress:
         minutes, seconds = divmod(round(max(0, self._trainer.settings.max_steps - metrics.env_steps) / speed), 60)
         returns = [one.episode_return for one in self._history if one.episode_return is not None][-1:]
         columns = [f"step {metrics.env_steps:>9,}", f"return {returns[0]:7.1f}" if returns else "return       -"]
-        columns += [f"KL {metrics.approx_kl:.3f}", f"{speed:6,.0f} steps/s", f"{minutes}:{seconds:02} left"]
+        columns += [f"KL {metrics.approx_kl:<7.2g}", f"{speed:6,.0f} steps/s", f"{minutes}:{seconds:02} left"]
         columns += [] if metrics.eval_return is None else [f"evaluation {metrics.eval_return:.1f}"]
         print("   ".join(columns), flush=True)
 

@@ -96,3 +96,27 @@ def test_a_failure_is_diagnosed(train):
 def test_without_a_display_watch_points_to_record(linux, project):
     shown = linux.run(linux.stack().python, "train.py", "--watch", cwd=project, env={"DISPLAY": None})
     assert "--record" in shown.err.splitlines()[-1]
+
+
+FAR_AWAY = """
+from pathlib import Path
+from utils import replay
+_, env, _ = replay._restore(Path("runs/001/best.pt"), "rgb_array")
+env.reset()
+env.render()
+task = env.unwrapped
+task.set_state(task.data.qpos + [8, 0, 0, 0, 0, 0], task.data.qvel)
+frame = env.render().astype(int)
+print((frame[..., 0] > frame[..., 2] + 40).mean())
+"""
+
+
+def test_the_camera_follows_a_walker(linux, train, project):
+    train(task="Hopper-v4", max_steps=1).succeeded()
+    brown = linux.run(linux.stack().python, "-c", FAR_AWAY, cwd=project, env={"MUJOCO_GL": "egl"}).succeeded().out
+    assert float(brown) > 0.005
+
+
+@pytest.mark.parametrize(("rate", "advice"), [(1e-7, "--set learning_rate="), (1.5e-3, "--set hidden_sizes=")])
+def test_a_higher_rate_is_advised_only_if_the_policy_hardly_moves(train, rate, advice):
+    assert advice in train(task="Ant", max_steps=20_000, learning_rate=rate, eval_every=10**6).out

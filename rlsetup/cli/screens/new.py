@@ -15,7 +15,7 @@ _TOUR = {
     "algorithm/": N_("the PPO loop and its losses"),
     "models/": N_("the policy and the critic"),
     "envs/": N_("the tasks, with a small one to copy"),
-    "utils/": N_("the buffer, the logger and checkpoints"),
+    "utils/": N_("settings, logs and checkpoints"),
 }
 
 

@@ -28,7 +28,7 @@ def test_from_nothing_to_a_trained_pendulum(native, wheel):
     reply = host.run(rlsetup, "install", "--yes", "--json", cwd=work, timeout=1800).succeeded().json
     assert reply["verified"]
     assert [training["mean_return"] >= 950 for training in reply["trainings"]] == [True, True]
-    assert [finding for finding in reply["findings"] if finding["status"] == "warn"] == []
+    assert [finding["id"] for finding in reply["findings"] if finding["status"] == "warn"] == ["module-shadowed"]
     host.run(rlsetup, "doctor", cwd=work).succeeded()
     assert sorted(path.name for path in work.iterdir()) == [".venv", "checks.py", "json.py", "ppo.py"]
 

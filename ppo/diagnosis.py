@@ -66,9 +66,7 @@ def _exploding(settings: Settings, updates: Sequence[Update]) -> Diagnosis | Non
 
 
 def _unstable(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
-    # One wild update can wreck a policy and leave later ones nothing to move, which a median would hide.
-    divergences = [update.approx_kl for update in updates if math.isfinite(update.approx_kl)]
-    mean_kl = statistics.fmean(divergences or [0.0])
+    mean_kl = _mean_kl(updates)
     swings = _count_swings(_returns(updates), settings.reward_threshold)
     if mean_kl > _HIGH_KL:
         evidence = _("An update moved the policy by a KL of {kl:.3g} on average; healthy is below 0.1.")
@@ -124,13 +122,17 @@ def _flat(settings: Settings, updates: Sequence[Update]) -> Diagnosis | None:
         return None
     evidence = _("Training episodes earned {first:,.1f} in the first quarter of the run and {last:,.1f} in the last.")
     change: dict[str, object] = {"hidden_sizes": [max(32, min(1024, 2 * width)) for width in settings.hidden_sizes]}
-    hardly_moves = statistics.fmean(update.approx_kl for update in updates) < _LOW_KL
-    if hardly_moves and settings.learning_rate < Settings.learning_rate:
+    if _mean_kl(updates) < _LOW_KL and settings.learning_rate < Settings.learning_rate:
         change = {"learning_rate": min(Settings.learning_rate, max(3e-3, 10 * settings.learning_rate))}
     advice = _("Use a higher learning rate or a larger network.")
     return Diagnosis(
         "flat-returns", _("The returns stayed flat."), evidence.format(first=first, last=last), advice, change
     )
+
+
+def _mean_kl(updates: Sequence[Update]) -> float:
+    # One wild update can wreck a policy and leave later ones nothing to move, which a median would hide.
+    return statistics.fmean([update.approx_kl for update in updates if math.isfinite(update.approx_kl)] or [0.0])
 
 
 def _returns(updates: Sequence[Update]) -> list[float]:

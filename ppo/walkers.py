@@ -54,7 +54,7 @@ class Walkers(EnvBatch):
         states = self._states()
         rewards = task._forward_reward_weight / task.dt * (states[:, 0] - x_before)
         rewards -= task._ctrl_cost_weight * np.square(actions).sum(axis=1)
-        terminated, reached = np.zeros(len(actions), bool), states[:, 1:]
+        terminated = np.zeros(len(actions), bool)
         if hasattr(task, "_healthy_reward"):  # The cheetah can't fall.
             terminated = ~((self._lowest < states) & (states < self._highest)).all(axis=1)
             # Version 4 also pays for the step on which it falls.
@@ -64,7 +64,7 @@ class Walkers(EnvBatch):
         self._steps += 1
         done = terminated | (self._steps >= self._time_limit)
         self._steps[done] = 0
-        return self._restarting(Transitions(reached, rewards, terminated, done))
+        return self._restarting(Transitions(states[:, 1:], rewards, terminated, done))  # x is not observed.
 
     def _simulate(self, actions: Array) -> None:
         """MuJoCo lets other threads run while it computes. Each takes the next environment that is waiting."""

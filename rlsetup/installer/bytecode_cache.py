@@ -36,7 +36,7 @@ class BytecodeCache:
                 with contextlib.suppress(*_UNUSABLE):
                     code = bytearray(archive.read(_digest(module)))
                     code[_TIME_OF_THE_SOURCE] = struct.pack("<I", int(module.stat().st_mtime) % 2**32)
-                    _write_whole(self._compiled(module), code)
+                    _write_or_remove(self._compiled(module), code)
                     restored.add(module)
         return restored
 
@@ -58,8 +58,11 @@ class BytecodeCache:
         return module.parent / "__pycache__" / (module.stem + self._suffix)
 
 
-def _write_whole(path: Path, content: bytearray) -> None:
-    """Python trusts a .pyc by its header, and fails on one that a full disk has cut short."""
+def _write_or_remove(path: Path, content: bytearray) -> None:
+    """Python trusts a .pyc by its header, and fails on one that a full disk has cut short.
+
+    `state.write_whole` would sync and rename each of thousands of files.
+    """
     try:
         path.write_bytes(content)
     except OSError:
